@@ -1,0 +1,1 @@
+"""The bandit service: policies, experiments and their comparison."""

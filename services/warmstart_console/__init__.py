@@ -1,0 +1,1 @@
+"""The command line, the local stack, file reading, replay and pages."""

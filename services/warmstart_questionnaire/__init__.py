@@ -1,0 +1,1 @@
+"""The questionnaire service: takes each new user through stages of questions."""

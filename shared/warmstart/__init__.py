@@ -1,0 +1,1 @@
+"""What the services, the trainer and their callers share."""

@@ -1,0 +1,1 @@
+"""Questionnaire methods in their serving form, and the rules that they share."""

@@ -1,0 +1,1 @@
+"""The trainer: fits, scores and publishes questionnaire methods."""
