@@ -1,0 +1,1 @@
+"""Scoring methods on held-out users, through the code that serves them."""
