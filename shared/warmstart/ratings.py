@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +11,9 @@ from warmstart.arrays import Flags, Floats, Ints
 from warmstart.errors import TooLittleDataError
 from warmstart.scale import Scale
 
-STRAY_SHARE = 0.005
+USUAL_TOPS = (5, 10, 100)
+STRAY_SHARE, FAR_STRAY_SHARE = 0.005, 0.05
+FEW_RATINGS = 50
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Ratings:
     def __len__(self) -> int:
         return len(self.rating)
 
-    def where(self, rows: Flags | Ints) -> Ratings:
+    def where(self, rows: Flags | Ints | slice) -> Ratings:
         """Those rows. The lists of ids, and so the indices, stay as they are."""
         return replace(
             self,
@@ -44,18 +47,41 @@ class Ratings:
 
 
 def infer_scale(rating: Floats) -> Scale:
-    """The range of the ratings, less strays: rare values that lie far outside the rest.
+    """The range of the ratings, less strays, widened to the ends that people give their scales.
 
     >>> infer_scale(np.array([1, 2, 3, 4, 5] * 20 + [55.0]))
     Scale(low=1.0, high=5.0)
+    >>> infer_scale(np.array([2, 4, 3.5]))
+    Scale(low=1.0, high=5.0)
     """
-    rating = rating[~np.isnan(rating)]
-    if not len(rating) or rating.min() == rating.max():
+    values, counts = np.unique(rating[~np.isnan(rating)], return_counts=True)
+    if len(values) < 2:
         raise TooLittleDataError(
             "the ratings do not differ, so their scale is unknown; set WARMSTART_SCALE, as in 1:5"
         )
-    rare = int(STRAY_SHARE * len(rating)) + (len(rating) >= 10)
-    low, high = np.partition(rating, [rare, -1 - rare])[[rare, -1 - rare]]
-    reach = 1.5 * (high - low) if high > low else np.inf
-    usual = rating[(rating >= low - reach) & (rating <= high + reach)]
-    return Scale(float(usual.min()), float(usual.max()))
+    usual = values[~_strays(values, counts)]
+    low, high = float(usual[0]), max(math.ceil(usual[-1]), 1)
+    if high > 1 and counts.sum() < FEW_RATINGS:
+        high = next((top for top in USUAL_TOPS if top >= high), high)
+    if low != 0.5 or high == 1:
+        low = min(math.floor(low), 1 if 1 < high <= 10 else 0)
+    return Scale(float(low), float(high))
+
+
+def _strays(values: Floats, counts: Ints) -> Flags:
+    """Values past a usual top that are very rare, or rare and far past it; and a rare -1."""
+    total = counts.sum()
+
+    def rare(which: Flags, share: float) -> bool:
+        return bool(counts[which].sum() <= max(share * total, total >= 4))
+
+    strays = np.zeros(len(values), np.bool_)
+    for top in reversed(USUAL_TOPS):
+        past = np.abs(values) > top
+        far = (np.abs(values[past]) >= 2 * top).all()
+        if rare(past, FAR_STRAY_SHARE) if far else counts[past].sum() <= STRAY_SHARE * total:
+            strays = past
+    stars = values[~strays & (values >= 0)]
+    if len(stars) and stars[-1] > 2 and not (stars % 0.5).any() and rare(values < 0, STRAY_SHARE):
+        strays |= values < 0
+    return strays

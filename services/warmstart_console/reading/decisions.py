@@ -1,0 +1,66 @@
+"""Logs of a bandit's decisions."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from warmstart.arrays import Floats, Ints
+from warmstart_console.reading import cells, roles
+from warmstart_console.reading.formats import open_table
+from warmstart_console.reading.layout import Subject
+from warmstart_console.reading.rejected import Rejected, warn_of_rejected
+from warmstart_console.reading.rows import Rows, index_ids
+from warmstart_console.reading_options import NO_OPTIONS, ReadOptions
+
+DECISIONS = Subject(
+    "decisions",
+    (roles.ARM, roles.REWARD, roles.PROBABILITY, roles.EXPERIMENT, roles.TIME, roles.POSITION),
+)
+
+
+@dataclass(frozen=True)
+class DecisionLog:
+    """One row for each decision, in the file's order. `arm` and `experiment` index the lists."""
+
+    arms: list[str]
+    arm: Ints
+    reward: Floats
+    probability: Floats
+    experiments: list[str]
+    experiment: Ints | None
+    time: Floats | None
+    position: Ints | None
+    rejected: Rejected
+
+    def __len__(self) -> int:
+        return len(self.arm)
+
+
+def read_decisions(path: Path, options: ReadOptions = NO_OPTIONS) -> DecisionLog:
+    """Rejected rows are named on standard error."""
+    with open_table(path, options) as table:
+        rows = Rows(table, DECISIONS, options)
+        arm = rows.parse("arm", cells.identifier, bad="")
+        reward = rows.numbers("reward", _reward)
+        probability = rows.numbers("probability", cells.share)
+        rows.reject(probability == 0, "probability", "cannot be that of an arm that was chosen")
+        named = rows.parse("experiment", cells.identifier, bad="") if "experiment" in rows else None
+        position = rows.numbers("position", cells.count) if "position" in rows else None
+        time = rows.times()
+        rejected, kept = rows.finish(), rows.kept
+    warn_of_rejected(path, rejected)
+    experiments, experiment = index_ids(named, kept) if named else ([], None)
+    return DecisionLog(
+        *index_ids(arm, kept),
+        reward[kept],
+        probability[kept],
+        experiments,
+        experiment,
+        time=None if time is None else time[kept],
+        position=None if position is None else position[kept].astype(int),
+        rejected=rejected,
+    )
+
+
+def _reward(text: str | None) -> float:
+    """JSON's null says that no reward came."""
+    return 0.0 if text is None else cells.share(text)

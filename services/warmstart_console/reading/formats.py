@@ -1,0 +1,97 @@
+"""Opening a file by what it holds, whatever it is called."""
+
+import gzip
+import re
+import shutil
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import charset_normalizer
+import duckdb
+from python_calamine import CalamineError
+
+from warmstart.errors import InvalidInputError
+from warmstart_console.reading.delimited import open_delimited
+from warmstart_console.reading.records import open_json, open_parquet
+from warmstart_console.reading.table import Table
+from warmstart_console.reading.workbook import open_workbook
+from warmstart_console.reading_options import ReadOptions
+
+BLOCK = 2**20
+DATABASE_MEMORY = "600MB"
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1251", "gb18030", "cp932", "cp949"]
+"""Central European and Baltic pages are left out: they get chosen for Western European text."""
+
+GZIP, PARQUET, WORKBOOKS = b"\x1f\x8b", b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+JSON = re.compile(rb'\s*((//|#).*\s*)*(\[\s*)?\{\s*"')
+
+
+@contextmanager
+def open_table(path: Path, options: ReadOptions) -> Iterator[Table]:
+    """Open a file. Whatever is found wrong with it inside the block is raised under its name."""
+    with tempfile.TemporaryDirectory(prefix="warmstart-") as scratch:
+        settings = {"memory_limit": DATABASE_MEMORY, "temp_directory": f"{scratch}/spill"}
+        try:
+            with duckdb.connect(config={**settings}) as database:
+                database.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+                yield _open(database, _unpack(path, Path(scratch)), options)
+        except InvalidInputError as error:
+            raise InvalidInputError(f"{path}: {error}") from None
+        except (duckdb.Error, CalamineError, gzip.BadGzipFile, zlib.error, EOFError) as error:
+            cause = str(error).splitlines()[0]
+            raise InvalidInputError(f"{path}: the file cannot be read ({cause})") from error
+
+
+def _unpack(path: Path, scratch: Path) -> Path:
+    """A private copy: a pipe can then be read twice, and no name reaches DuckDB as a glob."""
+    copy = scratch / "bytes"
+    with path.open("rb") as file, copy.open("wb") as target:
+        source = gzip.GzipFile(fileobj=file) if file.peek().startswith(GZIP) else file
+        shutil.copyfileobj(source, target, BLOCK)
+    return copy
+
+
+def _open(database: duckdb.DuckDBPyConnection, path: Path, options: ReadOptions) -> Table:
+    if _start(path).startswith(PARQUET):
+        return open_parquet(database, path)
+    if _start(path).startswith(WORKBOOKS):
+        return open_workbook(database, path, options.sheet)
+    text, encoding = _as_utf8(path, options.encoding)
+    if JSON.match(_start(text)):
+        return open_json(database, text)
+    return open_delimited(database, text, encoding, options.separator)
+
+
+def _start(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(BLOCK)
+
+
+def _as_utf8(path: Path, encoding: str | None) -> tuple[Path, str]:
+    """Replace the file by its text in UTF-8, with one kind of line end."""
+    text = path.with_name("text")
+    if not encoding:
+        match = charset_normalizer.from_bytes(_beyond_ascii(path), cp_isolation=ENCODINGS).best()
+        encoding = match.encoding.replace("_", "-") if match else "utf-8"
+    try:
+        with path.open(encoding=encoding) as file, text.open("w", encoding="utf-8") as target:
+            target.write(file.read(1).removeprefix("\ufeff"))
+            shutil.copyfileobj(file, target, BLOCK)
+    except (UnicodeError, LookupError):
+        raise InvalidInputError(
+            f"this is not {encoding} text; save it as UTF-8, or name its encoding with --encoding"
+        ) from None
+    path.unlink()
+    return text, encoding
+
+
+def _beyond_ascii(path: Path) -> bytes:
+    """The first block that tells encodings apart, ending between two characters."""
+    with path.open("rb") as file:
+        while block := file.read(BLOCK):
+            if not block.isascii() or b"\0" in block:
+                return block if b"\0" in block else block + file.readline()
+    return b""
