@@ -1,0 +1,41 @@
+"""The comparisons in plain words. They speak of this test, not of the algorithms at large."""
+
+from collections.abc import Mapping, Sequence
+
+from warmstart_bandit.statistics.comparison import Comparison, Outcomes
+
+
+def verdict(comparisons: Sequence[Comparison], outcomes: Mapping[str, Outcomes]) -> str:
+    """How the policy with the highest mean outcome stands against each of the others."""
+    if not comparisons:
+        return "There is only one policy, so there is nothing to compare."
+    counted = [name for name in outcomes if outcomes[name].users > 0]
+    waiting = [name for name in outcomes if name not in counted]
+    if not counted:
+        return "No outcomes yet. A user counts once their first reward window has closed."
+
+    leader = max(counted, key=lambda name: outcomes[name].mean)
+    leads = [_lead_of(leader, pair) for pair in comparisons if leader in (pair.a, pair.b)]
+    sentences = [_sentence(lead) for lead in leads if lead.a in counted]
+    if waiting:
+        sentences.append(f"No outcomes yet for {', '.join(waiting)}.")
+    return " ".join(sentences)
+
+
+def _lead_of(leader: str, pair: Comparison) -> Comparison:
+    """The same comparison, turned so that `b` is the leader."""
+    if pair.b == leader:
+        return pair
+    return Comparison(pair.b, pair.a, -pair.difference, -pair.high, -pair.low)
+
+
+def _sentence(lead: Comparison) -> str:
+    if lead.low > 0:
+        return (
+            f"{lead.b} earned more than {lead.a} in this test, "
+            f"by {lead.low:.3g} to {lead.high:.3g} per user."
+        )
+    return (
+        f"No clear difference yet between {lead.b} and {lead.a}: {lead.b} may have earned "
+        f"from {abs(lead.low):.3g} less to {lead.high:.3g} more per user."
+    )
