@@ -1,10 +1,11 @@
 """A Gaussian belief about each user's taste z, which starts as N(0, I).
 
-Each answer is one or two linear observations of z. Where a is the chance that a user who has
-seen an item rates it when asked:
+What a user says about an item is one or two linear observations of z:
 
-    rated or not  = a·(p + w·z) + noise of variance a·n
-    rating        = μ + h·z     + noise of variance s²
+    rated or not = c·(p + w·z) + noise of variance c·n     the seen row
+    rating       = μ + h·z     + noise of variance s²      the rating row
+
+c is the chance that the user would rate the item, having seen it.
 """
 
 from __future__ import annotations
@@ -21,7 +22,7 @@ from warmstart.methods.interface import Answers
 
 
 class Readout(NamedTuple):
-    """A quantity that is linear in taste: base + loading·z, observed with some noise."""
+    """A quantity that is linear in taste, base + loading·z, and is observed with noise."""
 
     base: Floats
     """[items]"""
@@ -40,11 +41,11 @@ class Readout(NamedTuple):
 
 class Belief(NamedTuple):
     mean: Floats
-    """[users, traits]"""
+    """[users, traits]: ẑ."""
     covariance: Floats
-    """[users, traits, traits]"""
+    """[users, traits, traits]: S."""
     pull: Floats
-    """[answer rows, traits]: each answer's term in the sum that is covariance⁻¹ · mean."""
+    """[answer rows, traits]: each answer's part in the mean, ẑ = S · Σ pull."""
 
 
 @dataclass(frozen=True)
@@ -52,43 +53,50 @@ class TasteModel:
     seen: Readout
     """p, w and n."""
     rating: Readout
-    """μ, h and s², in standard deviations from the mean rating."""
+    """μ, h and s²."""
     answer_chance: float
+    """a, which is c for an item that was asked."""
 
     def believe(self, answers: Answers) -> Belief:
-        """Bayes' rule in information form, which costs the same for each further answer."""
+        """Bayes' rule in information form: S⁻¹ = I + Σ c·wwᵀ/n + Σ hhᵀ/s².
+
+        Volunteered ratings are a sample of what the user has seen, so they give a seen row for
+        every item that was not asked. Its c is the share of an average user's history that they
+        amount to: one rating says little about the other items, and a long history says a lot.
+        """
         seen, rating = self.seen.of(answers.item), self.rating.of(answers.item)
         rated = ~np.isnan(answers.rating)
-        count = np.bincount(answers.user, rated & ~answers.asked, len(answers))
-        share = np.minimum(count / self.seen.base.sum(), self.answer_chance)
-        chance = answers.asked * (self.answer_chance - share[answers.user])
-        all_precision, all_pull = self._silence
+        volunteered = ~answers.asked & rated
+        asked = ~volunteered
+        count = np.bincount(answers.user, volunteered, len(answers))
+        per_rating = 1 / np.maximum(count, self.seen.base.sum())
+        share = count * per_rating
 
-        pull = seen.loading * ((rated - chance * seen.base) / seen.noise)[:, None]
-        pull -= np.outer(
-            (rated & ~answers.asked) * (share / np.maximum(count, 1))[answers.user], all_pull
+        # Every item's seen row is first counted as silence at c = share, then put right if asked.
+        silence_precision, silence_pull = self._silence
+        extra = asked * (self.answer_chance - share[answers.user])
+        surprise = np.where(rated, answers.rating - rating.base, 0)
+        pull = (
+            seen.loading * ((rated - extra * seen.base) / seen.noise)[:, None]
+            + rating.loading * (surprise / rating.noise)[:, None]
+            + np.outer(volunteered * per_rating[answers.user], silence_pull)
         )
-        pull += (
-            rating.loading * (np.nan_to_num(answers.rating - rating.base) / rating.noise)[:, None]
-        )
-        rows = np.stack(
-            [
-                seen.loading * np.sqrt(chance / seen.noise)[:, None],
-                rating.loading * np.sqrt(rated / rating.noise)[:, None],
-            ],
-            axis=1,
-        )
-        traits = len(all_pull)
-        precision = np.eye(traits) + share[:, None, None] * all_precision
-        information = np.zeros((len(answers), traits))
+        rows = np.stack([seen.loading, rating.loading], axis=1)
+        weighted = rows * np.column_stack([extra / seen.noise, rated / rating.noise])[:, :, None]
+
+        traits = len(silence_pull)
+        precision = np.eye(traits) + share[:, None, None] * silence_precision
+        total_pull = np.zeros((len(answers), traits, 1))
+        # A loop, because padding would make one long history cost as much for the whole batch.
         for user, (start, stop) in enumerate(pairwise(answers.starts.tolist())):
-            own = rows[start:stop].reshape(-1, traits)
-            precision[user] += own.T @ own
-            information[user] = pull[start:stop].sum(axis=0)
+            own = slice(start, stop)
+            precision[user] += weighted[own].reshape(-1, traits).T @ rows[own].reshape(-1, traits)
+            total_pull[user, :, 0] = pull[own].sum(axis=0)
         covariance = np.linalg.inv(precision)
-        return Belief((covariance @ information[:, :, None])[:, :, 0], covariance, pull)
+        return Belief((covariance @ total_pull)[:, :, 0], covariance, pull)
 
     @cached_property
     def _silence(self) -> tuple[Floats, Floats]:
+        """The precision and the pull of rating no item at all, at c = 1."""
         weighted = self.seen.loading.T / self.seen.noise
-        return weighted @ self.seen.loading, weighted @ self.seen.base
+        return weighted @ self.seen.loading, -weighted @ self.seen.base

@@ -1,39 +1,82 @@
+"""Fitting the posterior method: who sees what, how they rate it, and what is worth asking."""
+
 from dataclasses import replace
+
 import numpy as np
+
+from warmstart.arrays import Floats
 from warmstart.errors import TooLittleDataError
 from warmstart.methods.interface import Answers
 from warmstart.methods.posterior import Posterior
-from warmstart.methods.posterior.belief import TasteModel
-from .seen import fit_seen
-from .taste import fit_taste
+from warmstart.methods.posterior.belief import Readout, TasteModel
+from warmstart_trainer.corpus import Corpus
+from warmstart_trainer.exposure import ASKED
+from warmstart_trainer.fitting.posterior.opinions import fit_opinions
+from warmstart_trainer.fitting.posterior.seen import fit_seen
 
-MIX = 0.5
-
-
-def stakes_of(corpus, rating, z):
-    p = corpus.popularity
-    M1 = rating.loading.T @ (rating.loading * p[:, None])
-    l = corpus.liked.sum(0) / corpus.users
-    g = np.linalg.solve(
-        z.T @ z + 0.01 * len(z) * np.eye(z.shape[1]), (corpus.liked.T @ (z - z.mean(0))).T
-    ).T
-    M2 = g.T @ (g * l[:, None])
-    return (1 - MIX) * M1 / np.trace(M1) + MIX * M2 / (np.trace(M2) + 1e-12)
+FEWEST_USERS, FEWEST_RATINGS = 10, 30
+RANKING_STAKE = 0.5
+"""How much of the questions' effort goes to the ranking, the rest going to predicted ratings."""
 
 
-def fit(corpus, stages, rng):
-    if corpus.ratings.nnz < 50 or not corpus.ratings.data.std():
-        raise TooLittleDataError("the posterior method needs 50 ratings that differ")
-    seen, phi = fit_seen(corpus, rng)
-    rating, z = fit_taste(corpus, seen, phi, rng)
-    seen = seen._replace(
-        loading=np.c_[np.zeros((corpus.items, z.shape[1] - phi.shape[1])), seen.loading]
-    )
-    m = Posterior(
+def fit(corpus: Corpus, stages: tuple[int, ...], rng: np.random.Generator) -> Posterior:
+    _require_enough(corpus)
+    seen, habits = fit_seen(corpus, rng)
+    rating, tastes = fit_opinions(corpus, seen, habits, rng)
+    # What a user sees depends only on their habits, which are the last traits of their taste.
+    opinions = tastes.shape[1] - habits.shape[1]
+    seen = seen._replace(loading=np.pad(seen.loading, [(0, 0), (opinions, 0)]))
+    method = Posterior(
         stages,
         corpus.scale,
-        TasteModel(seen, rating, 0.75),
-        stakes_of(corpus, rating, z),
-        np.empty(0, int),
+        TasteModel(seen, rating, float(corpus.report_chance[ASKED])),
+        _like_threshold(corpus),
+        _stakes(corpus, seen, rating),
+        opening=np.empty(0, dtype=np.intp),
     )
-    return replace(m, opening=m.ask(Answers.of([[]]), 0, np.zeros((1, corpus.items), bool))[0])
+    (opening,) = method.ask(Answers.of([[]]), 0, np.zeros((1, corpus.items), dtype=bool))
+    return replace(method, opening=opening)
+
+
+def _require_enough(corpus: Corpus) -> None:
+    raters, ratings = np.count_nonzero(np.diff(corpus.ratings.indptr)), corpus.ratings.data
+    if raters < FEWEST_USERS or len(ratings) < FEWEST_RATINGS:
+        raise TooLittleDataError(
+            f"the posterior method needs {FEWEST_RATINGS} ratings from {FEWEST_USERS} users, "
+            f"and there are {len(ratings):,} from {raters:,}"
+        )
+    if ratings.min() == ratings.max():
+        raise TooLittleDataError(
+            f"the posterior method needs ratings that differ, and all are {ratings[0]:g}"
+        )
+
+
+def _like_threshold(corpus: Corpus) -> float:
+    ratings, scale = corpus.ratings.data, corpus.scale
+    liked = ratings >= scale.liked
+    below = ratings.max(where=~liked, initial=scale.low)
+    above = ratings.min(where=liked, initial=scale.high)
+    return float(below + above) / 2
+
+
+def _stakes(corpus: Corpus, seen: Readout, rating: Readout) -> Floats:
+    """M: a blend of Σ p·hhᵀ, for errors in ratings, and Σ like rate·ggᵀ, for errors in ranking.
+
+    g is the slope in z of the chance of seeing and liking an item, (p + w·z)·like(μ + h·z).
+    """
+    margin = (rating.base - _like_threshold(corpus)) / np.sqrt(
+        rating.noise + np.vecdot(rating.loading, rating.loading)
+    )
+    like = 1 / (1 + np.exp(-1.7 * margin))
+    steep = (
+        1.7 * like * (1 - like) / np.sqrt(rating.noise + np.vecdot(rating.loading, rating.loading))
+    )
+    slope = like[:, None] * seen.loading + (seen.base * steep)[:, None] * rating.loading
+    for_ratings = _unit_trace(rating.loading, seen.base)
+    for_ranking = _unit_trace(slope, seen.base * like)
+    return (1 - RANKING_STAKE) * for_ratings + RANKING_STAKE * for_ranking
+
+
+def _unit_trace(rows: Floats, weight: Floats) -> Floats:
+    total = (rows.T * weight) @ rows
+    return total / (np.trace(total) or 1)

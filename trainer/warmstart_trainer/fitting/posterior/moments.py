@@ -1,31 +1,44 @@
-"""Sums of outer products over a sparse matrix, the costly step of both factorisations."""
+"""Stacks of small symmetric matrices, which both factorisations sum over a sparse matrix."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
 from warmstart.arrays import Floats
 
-
-def pack(symmetric: Floats) -> Floats:
-    """[n, k, k] as [n, k(k+1)/2], which halves the work of summing them."""
-    rows, columns = np.triu_indices(symmetric.shape[-1])
-    return symmetric.reshape(len(symmetric), symmetric.shape[-1] ** 2).take(
-        rows * symmetric.shape[-1] + columns, axis=1
-    )
+ROWS_AT_ONCE = 2000
 
 
-def unpack(packed: Floats) -> Floats:
-    size = math.isqrt(2 * packed.shape[-1])
-    rows, columns = np.triu_indices(size)
-    place = np.empty((size, size), dtype=np.intp)
-    place[rows, columns] = place[columns, rows] = np.arange(len(rows))
-    return packed.take(place, axis=1)
+def blocks(rows: int) -> Iterator[slice]:
+    """Slices of the rows, so that a matrix for each row is never held for all of them."""
+    return (slice(start, start + ROWS_AT_ONCE) for start in range(0, rows, ROWS_AT_ONCE))
 
 
 def outer(vectors: Floats) -> Floats:
+    """[rows, k, k], from [rows, k]."""
     return vectors[:, :, None] * vectors[:, None, :]
 
 
 def times(matrices: Floats, vectors: Floats) -> Floats:
+    """Each row's matrix times its vector."""
     return (matrices @ vectors[:, :, None])[:, :, 0]
+
+
+def pack(symmetric: Floats) -> Floats:
+    """[rows, k, k] as its upper triangles, which halves the work of summing them.
+
+    >>> pack(np.array([[[1, 2], [2, 3]]]))
+    array([[1, 2, 3]])
+    """
+    rows, size, _ = symmetric.shape
+    upper = np.flatnonzero(np.tri(size).T)
+    return symmetric.reshape(rows, size * size).take(upper, axis=1)
+
+
+def unpack(packed: Floats) -> Floats:
+    size = math.isqrt(2 * packed.shape[1])
+    row, column = np.triu_indices(size)
+    place = np.empty((size, size), dtype=np.intp)
+    place[row, column] = place[column, row] = np.arange(len(row))
+    return packed.take(place, axis=1)
