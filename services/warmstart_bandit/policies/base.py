@@ -49,6 +49,10 @@ class BasePolicy(BaseModel, ABC):
     )
 
     @abstractmethod
+    def probabilities(self, counts: Counts) -> Floats:
+        """Each arm's chance of being the next decision, in the shape of the counts."""
+
+    @abstractmethod
     def chooser(self, counts: Counts) -> Chooser:
         """A source of decisions from `counts` [arms], which must not change while it is used."""
 

@@ -32,6 +32,10 @@ class EpsilonDecay(BasePolicy):
         epsilon: Floats = np.maximum(self.epsilon * np.exp(t * np.log(self.decay)), self.floor)
         return epsilon
 
+    def probabilities(self, counts: Counts) -> Floats:
+        epsilon = self.exploration(counts.clock)
+        return with_exploration(among_best(counts.mean), epsilon, counts.pulls.shape[-1])
+
     def chooser(self, counts: Counts) -> Chooser:
         return _Decaying(self, counts)
 

@@ -13,7 +13,7 @@ from numpy.random import Generator
 from warmstart.arrays import Floats, Ints
 from warmstart_bandit.policies.base import BasePolicy, Chooser
 from warmstart_bandit.policies.counts import Counts
-from warmstart_bandit.policies.lottery import among_best, sample
+from warmstart_bandit.policies.lottery import among_best
 
 
 class IndexPolicy(BasePolicy):
@@ -25,20 +25,27 @@ class IndexPolicy(BasePolicy):
     def index(self, rate: Floats, evidence: Floats, time: Floats) -> Floats:
         """The index, element by element. It must fall as the evidence grows."""
 
+    def probabilities(self, counts: Counts) -> Floats:
+        return among_best(self.index(*self.terms(counts)))
+
     def chooser(self, counts: Counts) -> Chooser:
         return _Ranking(self, counts)
 
     def choose(self, counts: Counts, n: int, rng: Generator) -> Ints:
         rate, evidence, time = self.terms(counts)
+        # argmax takes the first of equals, so shuffling the arms breaks ties at random.
+        shuffled = rng.permutation(rate.shape[1])
+        rate, evidence = rate.take(shuffled, axis=1), evidence.take(shuffled, axis=1)
         index = self.index(rate, evidence, time)
         runs = np.arange(len(index))
-        arms = [sample(among_best(index), 1, rng)[:, 0]]
+        arms = [index.argmax(axis=1)]
         for _ in range(n - 1):
             chosen = runs, arms[-1]
             evidence[chosen] += 1
             index[chosen] = self.index(rate[chosen], evidence[chosen], time[:, 0])
             arms.append(index.argmax(axis=1))
-        return np.stack(arms, axis=1)
+        choices: Ints = shuffled[np.array(arms).T]
+        return choices
 
 
 class _Ranking(Chooser):

@@ -1,7 +1,5 @@
 """Policies that give each arm a probability, and draw from the very numbers that are logged."""
 
-from abc import abstractmethod
-
 import numpy as np
 from numpy.random import Generator
 
@@ -11,10 +9,6 @@ from warmstart_bandit.policies.counts import Counts
 
 
 class LotteryPolicy(BasePolicy):
-    @abstractmethod
-    def probabilities(self, counts: Counts) -> Floats:
-        """Each arm's chance of being the next decision, in the shape of the counts."""
-
     def chooser(self, counts: Counts) -> Chooser:
         return _Lottery(self.probabilities(counts))
 

@@ -1,0 +1,1 @@
+"""Judging policies without live traffic: on simulated arms, or on a log of decisions."""
