@@ -117,16 +117,14 @@ class Neighbours:
         """[users, neighbours]: the cosine of (e, seen − p), times a constant for each user."""
         _, surprise, familiarity = self._evidence(answers)
         items, place = np.unique(answers.item, return_inverse=True)
-        evidence = np.zeros((2, len(answers), len(items)), np.float32)
-        evidence[:, answers.user, place] = surprise, familiarity
+        evidence = np.zeros((len(answers), 2, len(items)), np.float32)
+        evidence[answers.user, :, place] = np.column_stack([surprise, familiarity])
         product = np.zeros((len(answers), len(self)), np.float32)
         for start in range(0, len(items), ITEMS_AT_ONCE):
             part = slice(start, start + ITEMS_AT_ONCE)
             residual, seen = _dense(self._raters[items[part]])
-            seen -= self.popularity[items[part], None]
-            product += evidence[0, :, part] @ residual
-            product += evidence[1, :, part] @ seen
-        product /= self._length
+            profiles = np.vstack([residual, seen - self.popularity[items[part], None]])
+            product += evidence[:, :, part].reshape(len(answers), -1) @ (profiles / self._length)
         return product
 
     def _totals(self, weights: csr_array) -> tuple[Floats, Floats, Floats]:
@@ -152,7 +150,8 @@ class Neighbours:
         """Items rank by the neighbours' likes, which everybody's likes outweigh when few."""
         score = likes * self.exposure + LIKES_PRIOR * self.like_share
         score /= score.sum(axis=1, keepdims=True)
-        return Forecast(score, np.clip(self.item_mean + self.spread * excess, *self.bounds))
+        rating = self.item_mean + self.spread * excess
+        return Forecast(score, rating.clip(*self.bounds, out=rating))
 
     @cached_property
     def _profiles(self) -> csr_array:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
@@ -33,6 +33,8 @@ class Recipe:
     smallest_leaf: float
     """As a share of all users."""
     outsider_weight: float
+    half_life: float
+    """Of popularity, in spans of the log."""
 
 
 SERVED = Recipe(
@@ -41,6 +43,15 @@ SERVED = Recipe(
     summaries=True,
     smallest_leaf=0.01,
     outsider_weight=0.9,
+    half_life=1.0,
+)
+LITERAL = Recipe(
+    strategies=(strategies.popularity, strategies.variance, strategies.popular_entropy),
+    label=lambda trial, rng: labels.above_sigma(labels.list_precision(trial), rng),
+    summaries=False,
+    smallest_leaf=0.0,
+    outsider_weight=0.0,
+    half_life=np.inf,
 )
 
 
@@ -53,7 +64,7 @@ class Group:
 
 
 def fit(corpus: Corpus, stages: tuple[int, ...], rng: np.random.Generator) -> Adl:
-    return Grower(*fit_neighbours(corpus, rng), SERVED).grow(stages, rng)
+    return Grower.of(corpus, SERVED, rng).grow(stages, rng)
 
 
 @dataclass(frozen=True)
@@ -63,7 +74,19 @@ class Grower:
     neighbours: Neighbours
     corpus: Corpus
     """The neighbours' own ratings."""
+    trend: Floats
     recipe: Recipe
+
+    @classmethod
+    def of(cls, corpus: Corpus, recipe: Recipe, rng: np.random.Generator) -> Grower:
+        neighbours, sample = fit_neighbours(corpus, rng)
+        trend = strategies.trend(corpus, recipe.half_life).astype(np.float32)
+        faded = replace(
+            neighbours,
+            exposure=neighbours.exposure * trend,
+            like_share=neighbours.like_share * trend,
+        )
+        return cls(faded, sample, trend, recipe)
 
     def grow(self, stages: tuple[int, ...], rng: np.random.Generator) -> Adl:
         groups = [Group(np.arange(self.corpus.users), 0, np.empty(0, dtype=np.intp))]
@@ -78,7 +101,7 @@ class Grower:
                 ranking = _unasked(merits[group.strategy], group.asked, max(stages) + STAND_INS)
                 asked = np.concatenate([group.asked, ranking[:length]])
                 lists = [_unasked(merit, asked, next_length) for merit in merits]
-                trial = Trial(self.corpus, self.neighbours, group.members, asked, lists)
+                trial = Trial(self.corpus, self.neighbours, stage, group.members, asked, lists)
                 tree, given = self._split(trial, rng)
 
                 successor = np.zeros(len(merits), dtype=np.intp)
@@ -102,7 +125,7 @@ class Grower:
 
     def _merits(self, members: Ints) -> list[Floats]:
         """Each strategy's score for each item. Overall popularity breaks the ties."""
-        opinions = Opinions.of(self.corpus, members)
+        opinions = Opinions.of(self.corpus, members, self.trend)
         tiebreak = 1e-6 * self.neighbours.popularity
         return [strategy(opinions) + tiebreak for strategy in self.recipe.strategies]
 

@@ -3,6 +3,7 @@
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
+from warmstart.arrays import Floats
 from warmstart.methods.adl import Adl
 from warmstart_trainer.corpus import Corpus
 from warmstart_trainer.fitting.neighbours import fit_neighbours
@@ -16,8 +17,23 @@ OUTSIDER_WEIGHT = 0.9
 
 def fit(corpus: Corpus, stages: tuple[int, ...], rng: np.random.Generator) -> Adl:
     """Questions are drawn in proportion to their popularity, or few would get an answer."""
+    return _fit(corpus, stages, rng, corpus.popularity, OUTSIDER_WEIGHT)
+
+
+def fit_literal(corpus: Corpus, stages: tuple[int, ...], rng: np.random.Generator) -> Adl:
+    """As in the paper: every rated item is as likely, and only the user's class predicts."""
+    return _fit(corpus, stages, rng, np.sign(corpus.popularity), outsider_weight=0.0)
+
+
+def _fit(
+    corpus: Corpus,
+    stages: tuple[int, ...],
+    rng: np.random.Generator,
+    odds: Floats,
+    outsider_weight: float,
+) -> Adl:
     neighbours, sample = fit_neighbours(corpus, rng)
-    order = np.argsort(-corpus.popularity / rng.exponential(size=corpus.items))
+    order = np.argsort(-odds / rng.exponential(size=corpus.items))
     users = np.arange(sample.users)
     classes = rng.integers(CLASSES, size=sample.users)
 
@@ -50,5 +66,5 @@ def fit(corpus: Corpus, stages: tuple[int, ...], rng: np.random.Generator) -> Ad
         np.array(strategy),
         membership,
         neighbours,
-        OUTSIDER_WEIGHT,
+        outsider_weight,
     )

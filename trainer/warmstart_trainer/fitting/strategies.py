@@ -26,7 +26,7 @@ class Opinions:
     """−Σ P(r)·log P(r) over the rating levels."""
 
     @classmethod
-    def of(cls, corpus: Corpus, members: Ints) -> Opinions:
+    def of(cls, corpus: Corpus, members: Ints, trend: Floats) -> Opinions:
         ratings = corpus.ratings[members]
         item, scale = ratings.indices, corpus.scale
         rating = ((ratings.data - scale.low) / (scale.high - scale.low)).clip(0, 1)
@@ -36,10 +36,27 @@ class Opinions:
         mean = np.bincount(item, rating, corpus.items) / raters
         share = corpus.popularity_among(np.bincount(members, minlength=corpus.users) > 0)
         return cls(
-            popularity=share * len(members),
+            popularity=share * len(members) * trend,
             variance=np.bincount(item, rating**2, corpus.items) / raters - mean**2,
             entropy=entr(counts.reshape(-1, LEVELS) / raters[:, None]).sum(axis=1),
         )
+
+
+def trend(corpus: Corpus, half_life: float) -> Floats:
+    """[items]: the factor that fading with age puts on each item's popularity.
+
+    A rating's weight halves in `half_life` times the span of the log. Answers are left out, or an
+    item would look fresh because it is being asked.
+    """
+    if corpus.time is None:
+        return np.ones(corpus.items)
+    dated = ~np.isnan(corpus.time) & ~corpus.prompted
+    time, item = corpus.time[dated], corpus.ratings.indices[dated]
+    if not len(time) or not np.ptp(time):
+        return np.ones(corpus.items)
+    weight = 0.5 ** ((time.max() - time) / np.ptp(time) / half_life)
+    faded = np.bincount(item, weight / weight.mean(), corpus.items)
+    return (faded + 1) / (np.bincount(item, minlength=corpus.items) + 1)
 
 
 Strategy = Callable[[Opinions], Floats]

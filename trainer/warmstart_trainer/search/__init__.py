@@ -1,0 +1,1 @@
+"""Choosing the lengths of ADL's stages."""
