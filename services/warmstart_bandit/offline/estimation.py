@@ -13,7 +13,6 @@ import numpy as np
 from numpy.random import Generator
 
 from warmstart.arrays import Floats
-from warmstart.errors import TooLittleDataError
 from warmstart_bandit.offline.replay import Log, replay
 from warmstart_bandit.policies import Policy
 
@@ -71,8 +70,6 @@ def estimate(
     report: Callable[[float, float], None] = lambda done, total: None,
 ) -> Estimate:
     weights, replayed = replay(policy, log, rng, report)
-    if not weights.any():
-        raise TooLittleDataError(f"the log holds no decision that {policy.kind} would have made")
     earned = weights * log.reward
     ips, ips_error = float(earned.mean()), float(earned.std()) / math.sqrt(len(earned))
     shares = weights / weights.sum()
@@ -105,4 +102,4 @@ def _wilson(mean: float, n: float) -> tuple[float, float]:
     """Unlike mean ± Z errors, it stays wide when the heavy rows happen to have earned nothing."""
     centre = (n * mean + Z**2 / 2) / (n + Z**2)
     radius = Z * math.sqrt(n * mean * (1 - mean) + Z**2 / 4) / (n + Z**2)
-    return max(centre - radius, 0.0), min(centre + radius, 1.0)
+    return max(min(centre - radius, mean), 0.0), min(max(centre + radius, mean), 1.0)
