@@ -1,6 +1,7 @@
 """What the text of one cell means. Each function raises ValueError to say what is wrong."""
 
 import re
+import unicodedata
 
 from warmstart.limits import ID_LENGTH
 
@@ -18,7 +19,7 @@ def identifier(text: str | None) -> str:
 
 
 def is_number(text: str) -> bool:
-    return bool(_NUMBER.fullmatch(text.strip().replace("−", "-")))
+    return bool(_NUMBER.fullmatch(_in_ascii(text)))
 
 
 def number(text: str | None) -> float:
@@ -30,7 +31,11 @@ def number(text: str | None) -> float:
         raise ValueError("is empty")
     if not is_number(text):
         raise ValueError("is not a number")
-    return float(text.replace("−", "-").replace(",", "."))
+    return float(_in_ascii(text).replace(",", "."))
+
+
+def _in_ascii(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).strip().replace("−", "-")
 
 
 def count(text: str | None) -> float:

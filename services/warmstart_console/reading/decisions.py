@@ -8,7 +8,7 @@ from warmstart_console.reading import cells, roles
 from warmstart_console.reading.formats import open_table
 from warmstart_console.reading.layout import Subject
 from warmstart_console.reading.rejected import Rejected, warn_of_rejected
-from warmstart_console.reading.rows import Rows, index_ids
+from warmstart_console.reading.rows import Rows
 from warmstart_console.reading_options import NO_OPTIONS, ReadOptions
 
 DECISIONS = Subject(
@@ -48,13 +48,14 @@ def read_decisions(path: Path, options: ReadOptions = NO_OPTIONS) -> DecisionLog
         time = rows.times()
         rejected, kept = rows.finish(), rows.kept
     warn_of_rejected(path, rejected)
-    experiments, experiment = index_ids(named, kept) if named else ([], None)
+    arm, named = arm.compacted(kept), named.compacted(kept) if named else None
     return DecisionLog(
-        *index_ids(arm, kept),
+        arm.values,
+        arm.codes[kept],
         reward[kept],
         probability[kept],
-        experiments,
-        experiment,
+        experiments=named.values if named else [],
+        experiment=named.codes[kept] if named else None,
         time=None if time is None else time[kept],
         position=None if position is None else position[kept].astype(int),
         rejected=rejected,

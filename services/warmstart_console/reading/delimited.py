@@ -50,7 +50,9 @@ def _find_separator(path: Path) -> str:
 
     best = max(SEPARATORS, key=fit)
     spaced = sum(bool(SPACED_NUMBERS.match(line)) for line in lines)
-    return " " if spaced > len(lines) / 2 > fit(best)[0] else best
+    if spaced > len(lines) / 2 > fit(best)[0]:
+        return " "
+    return best if fit(best)[0] else ","
 
 
 def _has_quotes(path: Path) -> bool:
@@ -77,6 +79,8 @@ def _quoted_rows(path: Path, separator: str) -> Iterator[Row]:
                 for cells in csv.reader(
                     lines(), delimiter=separator, skipinitialspace=True, strict=True
                 ):
+                    if len(taken) > 1 and all(_is_whole_row(t, separator, cells) for t in taken):
+                        raise csv.Error("two stray quotes have paired up across rows")
                     yield Row(line, cells)
                     line += len(taken)
                     taken.clear()
@@ -86,6 +90,10 @@ def _quoted_rows(path: Path, separator: str) -> Iterator[Row]:
                 line += 1
                 again.extend(reversed(taken[1:]))
                 taken.clear()
+
+
+def _is_whole_row(text: str, separator: str, cells: list[str]) -> bool:
+    return text.count(separator) == len(cells) - 1 > 0
 
 
 def _irregular_row(line: int, text: str, separator: str) -> Row:

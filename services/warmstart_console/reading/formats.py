@@ -19,14 +19,15 @@ from warmstart_console.reading.records import open_json, open_parquet
 from warmstart_console.reading.table import Table
 from warmstart_console.reading.workbook import open_workbook
 from warmstart_console.reading_options import ReadOptions
+from warmstart_console.terminal import remarks
 
 BLOCK = 2**20
 DATABASE_MEMORY = "600MB"
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1251", "gb18030", "cp932", "cp949"]
-"""Central European and Baltic pages are left out: they get chosen for Western European text."""
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
+"""Given more to choose from, the detector takes short Western European texts for other pages."""
 
 GZIP, PARQUET, WORKBOOKS = b"\x1f\x8b", b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-JSON = re.compile(rb'\s*((//|#).*\s*)*(\[\s*)?\{\s*"')
+JSON = re.compile(rb'\s*((//|#|```).*\s*)*(\[\s*)?\{\s*"')
 
 
 @contextmanager
@@ -46,12 +47,16 @@ def open_table(path: Path, options: ReadOptions) -> Iterator[Table]:
 
 
 def _unpack(path: Path, scratch: Path) -> Path:
-    """A private copy: a pipe can then be read twice, and no name reaches DuckDB as a glob."""
-    copy = scratch / "bytes"
-    with path.open("rb") as file, copy.open("wb") as target:
-        source = gzip.GzipFile(fileobj=file) if file.peek().startswith(GZIP) else file
-        shutil.copyfileobj(source, target, BLOCK)
-    return copy
+    """The bytes under a name of our own, since DuckDB would take the user's for a glob."""
+    unpacked = scratch / "bytes"
+    with path.open("rb") as file:
+        packed = file.peek().startswith(GZIP)
+        if path.is_file() and not packed:
+            unpacked.symlink_to(path.resolve())
+            return unpacked
+        with unpacked.open("wb") as target:
+            shutil.copyfileobj(gzip.GzipFile(fileobj=file) if packed else file, target, BLOCK)
+    return unpacked
 
 
 def _open(database: duckdb.DuckDBPyConnection, path: Path, options: ReadOptions) -> Table:
@@ -76,6 +81,8 @@ def _as_utf8(path: Path, encoding: str | None) -> tuple[Path, str]:
     if not encoding:
         match = charset_normalizer.from_bytes(_beyond_ascii(path), cp_isolation=ENCODINGS).best()
         encoding = match.encoding.replace("_", "-") if match else "utf-8"
+        if not encoding.startswith("utf"):
+            remarks.print(f"A file that is not UTF-8 is being read as {encoding}; see --encoding")
     try:
         with path.open(encoding=encoding) as file, text.open("w", encoding="utf-8") as target:
             target.write(file.read(1).removeprefix("\ufeff"))

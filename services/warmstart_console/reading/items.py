@@ -1,11 +1,13 @@
 """Catalogues."""
 
+import re
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from warmstart.arrays import Floats
 from warmstart.limits import TITLE_LENGTH
 from warmstart_console.reading import cells, roles
 from warmstart_console.reading.formats import open_table
@@ -13,6 +15,9 @@ from warmstart_console.reading.layout import Sample, Subject, mostly
 from warmstart_console.reading.rejected import warn_of_rejected
 from warmstart_console.reading.rows import Rows
 from warmstart_console.reading_options import NO_OPTIONS, ReadOptions
+from warmstart_console.terminal import remarks
+
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f]+")
 
 
 class Item(NamedTuple):
@@ -27,10 +32,12 @@ def read_items(path: Path, options: ReadOptions = NO_OPTIONS) -> list[Item]:
         rows = Rows(table, ITEMS, options)
         ids = rows.parse("id", cells.identifier, bad="")
         titles = rows.parse("title", _title, bad=None) if "title" in rows else None
-        available = np.ones(len(ids.codes))
+        available: Floats = np.ones(len(ids.codes))
         if "available" in rows:
             available = rows.numbers("available", partial(cells.flag, empty=True))
         warn_of_rejected(path, rows.finish())
+    if not titles and (ignored := rows.layout.ignored):
+        remarks.print(f"{path}: no column is named title, among {rows.layout.labels(ignored)}")
     items = (
         Item(ids[line], titles[line] if titles else None, bool(available[line]))
         for line in np.flatnonzero(rows.kept).tolist()
@@ -41,17 +48,13 @@ def read_items(path: Path, options: ReadOptions = NO_OPTIONS) -> list[Item]:
 def _title(text: str | None) -> str | None:
     if text and len(text) > TITLE_LENGTH:
         raise ValueError(f"is longer than {TITLE_LENGTH} characters")
-    return text or None
+    return _CONTROLS.sub(" ", text or "").strip() or None
 
 
 def _by_position(sample: Sample) -> dict[str, int]:
-    """The id, then the first column of words."""
-    worded = [
-        n for n, texts in enumerate(sample) if mostly(lambda t: not cells.is_number(t), texts)
-    ]
     if len(sample) == 1:
         return {"id": 0}
-    return next(({"id": 0, "title": n} for n in worded if n), {})
+    return {} if mostly(cells.is_number, sample[1]) else {"id": 0, "title": 1}
 
 
 ITEMS = Subject("items", (roles.ID, roles.TITLE, roles.AVAILABLE), _by_position)

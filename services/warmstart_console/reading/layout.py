@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import dropwhile, takewhile
 
 from warmstart.errors import InvalidInputError
 from warmstart_console.reading.cells import is_number
@@ -42,12 +43,24 @@ class Subject:
 @dataclass(frozen=True)
 class Layout:
     first_line: int
-    header: Sequence[str] | None
+    header: Sequence[str]
     sample: Sample
     columns: Mapping[str, int]
 
     def label(self, column: int) -> str:
-        return repr(self.header[column]) if self.header else f"column {column + 1}"
+        named = self.header and self.header[column]
+        return repr(named) if named else f"column {column + 1}"
+
+    def labels(self, columns: Sequence[int] = ()) -> str:
+        """Of those columns, or else of all."""
+        return ", ".join(map(self.label, columns or range(len(self.sample))))
+
+    @property
+    def ignored(self) -> list[int]:
+        """The columns that hold something and have no role."""
+        return [
+            n for n, texts in enumerate(self.sample) if texts and n not in self.columns.values()
+        ]
 
     def sample_of(self, role: str) -> Sequence[str]:
         return self.sample[self.columns[role]] if role in self.columns else []
@@ -60,31 +73,10 @@ def mostly(test: Callable[[str], object], texts: Sequence[str]) -> bool:
 
 def find_layout(table: Table, subject: Subject, options: ReadOptions) -> Layout:
     if not table.head:
-        raise InvalidInputError(f"it holds no {subject.name}")
+        faults = (f": line {row.line}: {row.fault}" for row in table.rows("fault NOT NULL", 1))
+        raise InvalidInputError(f"it holds no {subject.name}{''.join(faults)}")
     layout = _find_rows(table, subject, options)
-    names = [role.name for role in subject.roles]
-    if unknown := options.columns.keys() - names:
-        raise InvalidInputError(f"--column takes the roles {', '.join(names)}, not {min(unknown)}")
-    chosen = {role: _chosen(layout, role, name) for role, name in options.columns.items() if name}
-    if len(set(chosen.values())) < len(chosen):
-        raise InvalidInputError("--column gives one column two roles")
-    positions = {} if layout.header else subject.by_position(layout.sample)
-    columns: dict[str, int] = {}
-    for role in subject.roles:
-        if role.name in options.columns:
-            found = [chosen[role.name]] if role.name in chosen else []
-        else:
-            found = role.columns(layout.header or [])
-            found += [positions[role.name]] if role.name in positions else []
-            found = [column for column in found if column not in chosen.values()]
-        if len(found) > 1 or (role.required and not found):
-            candidates = ", ".join(map(layout.label, found or range(len(layout.sample))))
-            raise InvalidInputError(
-                f"cannot tell which column is the {role.name}, among {candidates}; "
-                f"say which with --column {role.name}=NAME or --column {role.name}=NUMBER"
-            )
-        columns |= dict.fromkeys([role.name], found[0]) if found else {}
-    return replace(layout, columns=columns)
+    return replace(layout, columns=_find_columns(layout, subject, options.columns))
 
 
 def _find_rows(table: Table, subject: Subject, options: ReadOptions) -> Layout:
@@ -93,45 +85,74 @@ def _find_rows(table: Table, subject: Subject, options: ReadOptions) -> Layout:
         return Layout(1, table.names, _sample(table.head, len(table.names)), {})
     widths = Counter(len(row.cells) for row in table.head if len(row.filled) > 1)
     width = max(widths, key=lambda width: (widths[width], width), default=1)
-    rows = [row for row in table.head if not _is_title(row, width)] or table.head
+    rows = list(dropwhile(lambda row: _is_title(row, width), table.head)) or table.head
     header = None if options.header is False else _find_header(rows, width, subject, options)
     if header is None:
-        return Layout(rows[0].line, None, _sample(rows, width), {})
+        last_title = max((row.line for row in table.head if row.line < rows[0].line), default=0)
+        return Layout(last_title + 1, [], _sample(rows, width), {})
     below = [row for row in table.head if row.line > header.line]
     if not below:
         raise InvalidInputError(f"it holds a header and no {subject.name}")
-    names = _texts(header)
-    return Layout(header.line + 1, names, _sample(below, len(names)), {})
+    return Layout(header.line + 1, _texts(header), _sample(below, len(header.cells)), {})
 
 
 def _is_title(row: Row, width: int) -> bool:
+    """A comment, or words alone on their row. A lone word with a digit in it is an id."""
     if row.filled[0].startswith(("# ", "```", "sep=")) and len(row.filled) < max(width, 2):
         return True
-    return len(row.filled) == 1 < width and not is_number(row.filled[0])
+    return len(row.filled) == 1 < width and not re.fullmatch(r"\S*\d\S*", row.filled[0])
 
 
 def _find_header(rows: list[Row], width: int, subject: Subject, options: ReadOptions) -> Row | None:
-    """Of the rows above the data, the one that names most roles."""
+    """Of the rows above the first numbers, the one that names most roles."""
+    given = {_plain(name) for name in options.columns.values() if name and not name.isdigit()}
 
     def roles_named(row: Row) -> int:
-        given = {_plain(name) for name in options.columns.values() if name and not name.isdigit()}
         usual = sum(bool(role.columns(_texts(row))) for role in subject.roles)
         return usual + len(given & set(map(_plain, row.filled)))
 
-    above = []
-    for row in rows:
-        if len(row.filled) >= min(width, 3) and any(map(is_number, row.filled)):
-            break
-        above.append(row)
+    def is_words(row: Row) -> bool:
+        return len(row.filled) < min(width, 3) or not any(map(is_number, row.filled))
+
+    above = list(takewhile(is_words, rows))
     best = max(above, key=roles_named, default=rows[0])
-    if roles_named(best) > 1 or (above and roles_named(rows[0]) and best is rows[0]):
+    # One usual name could be a film's title, unless it stands where a header would.
+    in_place = above and (best is rows[0] or (width == 1 and len(above) < len(rows)))
+    if roles_named(best) > 1 or (roles_named(best) and in_place):
         return best
-    first, *second = (any(map(str.isdigit, "".join(row.filled))) for row in rows[:2])
-    return rows[0] if options.header or (not first and any(second)) else None
+    if options.header is None and width > 2 and rows[0].filled == list(map(str, range(width))):
+        raise InvalidInputError(
+            f"line {rows[0].line} could be numbering the columns; say --header or --no-header"
+        )
+    has_digits = [any(map(str.isdigit, "".join(row.filled))) for row in rows[:2]]
+    return rows[0] if options.header or has_digits == [False, True] else None
+
+
+def _find_columns(layout: Layout, subject: Subject, given: Mapping[str, str]) -> dict[str, int]:
+    names = [role.name for role in subject.roles]
+    if unknown := given.keys() - names:
+        raise InvalidInputError(f"--column takes the roles {', '.join(names)}, not {min(unknown)}")
+    columns = {role: _chosen(layout, role, name) for role, name in given.items() if name}
+    if len(set(columns.values())) < len(columns):
+        raise InvalidInputError("--column gives one column two roles")
+    positions = {} if layout.header else subject.by_position(layout.sample)
+    for role in subject.roles:
+        usual = [positions[role.name]] if role.name in positions else role.columns(layout.header)
+        found = [n for n in usual if role.name not in given and n not in columns.values()]
+        if len(found) == 1:
+            columns[role.name] = found[0]
+        elif found or (role.required and role.name not in columns):
+            raise InvalidInputError(
+                f"cannot tell which column is the {role.name}, among {layout.labels(found)}; "
+                f"say which with --column {role.name}=NAME or --column {role.name}=NUMBER"
+            )
+    if not columns:
+        raise InvalidInputError(f"cannot tell which of {layout.labels()} holds the {subject.name}")
+    return {name: columns[name] for name in names if name in columns}
 
 
 def _chosen(layout: Layout, role: str, name: str) -> int:
-    header = list(layout.header or [])
+    header = layout.header
     plain = [_plain(heading) for heading in header]
     if name in header:
         return header.index(name)
@@ -139,8 +160,7 @@ def _chosen(layout: Layout, role: str, name: str) -> int:
         return int(name) - 1
     if plain.count(_plain(name)) == 1:
         return plain.index(_plain(name))
-    present = ", ".join(map(layout.label, range(len(layout.sample))))
-    raise InvalidInputError(f"--column {role}={name} names none of {present}")
+    raise InvalidInputError(f"--column {role}={name} names none of {layout.labels()}")
 
 
 def _plain(heading: str) -> str:

@@ -10,7 +10,7 @@ from warmstart_console.reading import cells, roles
 from warmstart_console.reading.formats import open_table
 from warmstart_console.reading.layout import Subject
 from warmstart_console.reading.rejected import warn_of_rejected
-from warmstart_console.reading.rows import Rows, index_ids
+from warmstart_console.reading.rows import Rows
 from warmstart_console.reading_options import NO_OPTIONS, ReadOptions
 
 RATES = Subject(
@@ -27,11 +27,9 @@ def read_arm_rates(path: Path, options: ReadOptions = NO_OPTIONS) -> list[Floats
         rate = _rates(rows)
         named = rows.parse("experiment", cells.identifier, bad="") if "experiment" in rows else None
         warn_of_rejected(path, rows.finish())
-    rate = rate[rows.kept]
-    test = index_ids(named, rows.kept)[1] if named else np.zeros(len(rate), np.int32)
-    tests: dict[int, list[float]] = {}
-    for index, arm_rate in zip(test.tolist(), rate.tolist(), strict=True):
-        tests.setdefault(index, []).append(arm_rate)
+    tests: dict[str, list[float]] = {}
+    for line in np.flatnonzero(rows.kept).tolist():
+        tests.setdefault(named[line] if named else "", []).append(rate[line])
     return [np.array(rates) for rates in tests.values()]
 
 

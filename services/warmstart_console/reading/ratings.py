@@ -2,22 +2,22 @@
 
 import math
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
-from warmstart.arrays import Floats, Ints
+from warmstart.arrays import Floats
 from warmstart.errors import TooLittleDataError
 from warmstart.ratings import Ratings, infer_scale
 from warmstart.scale import Scale
 from warmstart_console.reading import cells, roles
 from warmstart_console.reading.formats import open_table
+from warmstart_console.reading.latest import latest_in_time_order
 from warmstart_console.reading.layout import Sample, Subject, mostly
 from warmstart_console.reading.rejected import Rejected
-from warmstart_console.reading.rows import Rows, index_ids
-from warmstart_console.reading.times import DATE, looks_like_time
+from warmstart_console.reading.rows import Coded, Rows
+from warmstart_console.reading.times import DATE, clock_column, looks_like_time
 from warmstart_console.reading_options import NO_OPTIONS, ReadOptions
 
 EACHMOVIE_STARS = {0.0: 0, 0.2: 1, 0.4: 2, 0.6: 3, 0.8: 4, 1.0: 5}
@@ -35,7 +35,7 @@ class Reading:
     rejected: Rejected
     format: str
     columns: dict[str, str]
-    """The column that was taken for each role."""
+    """The column that was taken for each role, and those that were ignored."""
     superseded: int
     dropped_zeros: int
 
@@ -45,17 +45,12 @@ def read_ratings(path: Path, options: ReadOptions = NO_OPTIONS) -> Reading:
     scale = options.scale or (Scale.parse(given) if given else None)
     with open_table(path, options) as table:
         rows = Rows(table, RATINGS, options)
-        columns = {role: rows.layout.label(n) for role, n in rows.layout.columns.items()}
-        if rows.spelling:
-            columns["time"] += f" ({rows.spelling.name})"
         user = rows.parse("user", cells.identifier, bad="")
         item = rows.parse("item", cells.identifier, bad="")
         if _is_eachmovie(rows):
             rating, scale = _eachmovie_stars(rows), scale or EACHMOVIE_SCALE
-            columns["rating"] += " (EachMovie scores, as stars)"
         else:
             rating = rows.numbers("rating", _rating)
-            columns.pop("weight", None)
         time = rows.times()
         asked = None
         if "asked" in rows:
@@ -66,23 +61,39 @@ def read_ratings(path: Path, options: ReadOptions = NO_OPTIONS) -> Reading:
             outside = (rating < scale.low) | (rating > scale.high)
             rows.reject(outside, "rating", f"is outside the scale {scale}; see --scale")
         rejected, kept = rows.finish(), rows.kept
-    (users, user_index), (items, item_index) = index_ids(user, kept), index_ids(item, kept)
-    del user, item
-    rating = rating[kept]
-    time = None if time is None else time[kept]
-    asked = None if asked is None else asked[kept]
-    ratings = Ratings(users, items, user_index, item_index, rating, time, asked)
-    latest = _latest_in_time_order(ratings)
+    # One array at a time, so that a second copy of a large file is never held.
+    user, item = user.compacted(kept), item.compacted(kept)
+    lines = latest_in_time_order(user.codes, item.codes, time, kept)
+    user = Coded(user.values, user.codes[lines])
+    item = Coded(item.values, item.codes[lines])
+    rating = rating[lines]
+    time = None if time is None else time[lines]
+    asked = None if asked is None else asked[lines]
     return Reading(
         path,
-        latest,
+        Ratings(user.values, item.values, user.codes, item.codes, rating, time, asked),
         scale,
         rejected,
         table.format,
-        columns,
-        superseded=len(ratings) - len(latest),
+        _understood(rows),
+        superseded=int(kept.sum()) - len(lines),
         dropped_zeros=int(zeros.sum()),
     )
+
+
+def _understood(rows: Rows) -> dict[str, str]:
+    layout, ignored = rows.layout, rows.layout.ignored
+    labels = {role: layout.label(column) for role, column in layout.columns.items()}
+    if _is_eachmovie(rows):
+        labels["rating"] += " (EachMovie scores, as stars)"
+    elif labels.pop("weight", None):
+        ignored.append(layout.columns["weight"])
+    if (clock := clock_column(layout)) is not None:
+        labels["time"] += f" and {layout.label(clock)}"
+        ignored.remove(clock)
+    if rows.spelling:
+        labels["time"] += f" ({rows.spelling.name})"
+    return labels | ({"ignored": layout.labels(ignored)} if ignored else {})
 
 
 def _rating(text: str | None) -> float:
@@ -96,31 +107,10 @@ def _scale_of(rating: Floats) -> Scale | None:
         return None
 
 
-def _latest_in_time_order(ratings: Ratings) -> Ratings:
-    """Rearranges the arrays in place, one at a time, so that no second table is ever held."""
-    if ratings.time is not None:
-        _rearrange(ratings, np.argsort(np.nan_to_num(ratings.time, nan=-1), kind="stable"))
-    pair = ratings.user.astype(np.int64) * len(ratings.items)
-    pair += ratings.item
-    by_pair = np.argsort(pair, kind="stable")
-    pair.sort()
-    latest = np.ones(len(ratings), np.bool_)
-    latest[by_pair[:-1][pair[1:] == pair[:-1]]] = False
-    del pair, by_pair
-    _rearrange(ratings, np.flatnonzero(latest))
-    return ratings.where(slice(int(latest.sum())))
-
-
-def _rearrange(ratings: Ratings, order: Ints) -> None:
-    for column in (ratings.user, ratings.item, ratings.rating, ratings.time, ratings.asked):
-        if column is not None:
-            column[: len(order)] = column[order]
-
-
 def _is_eachmovie(rows: Rows) -> bool:
     """Scores in fifths, beside a weight. Zeros and ones alone could be anyone's likes."""
     scores, weights = rows.layout.sample_of("rating"), rows.layout.sample_of("weight")
-    fifths = rows.layout.header is None or any(map(_is_fraction, scores))
+    fifths = not rows.layout.header or any(map(_is_fraction, scores))
     return fifths and mostly(_is_score, scores) and mostly(_is_weight, weights)
 
 
@@ -161,10 +151,17 @@ def _by_position(sample: Sample) -> dict[str, int]:
     weighted = rated == [2, 3] and mostly(_is_score, sample[2]) and mostly(_is_weight, sample[3])
     if weighted and (timed or any(map(_is_fraction, sample[2]))):
         return columns | {"rating": 2, "weight": 3}
-    misplaced = any(any(map(_is_fraction, ids)) or mostly(DATE.match, ids) for ids in sample[:2])
-    if rated == [2] and not misplaced:
+    if rated == [2] and not _in_another_order(*sample[:3]):
         columns["rating"] = 2
     return {role: n for role, n in columns.items() if n < len(sample)}
+
+
+def _in_another_order(users: Sequence[str], items: Sequence[str], ratings: Sequence[str]) -> bool:
+    """Ids are neither fractions nor dates, and whole ratings have fewer levels than items do."""
+    if any(any(map(_is_fraction, ids)) or mostly(DATE.match, ids) for ids in (users, items)):
+        return True
+    levels = set(map(str, range(11)))
+    return set(items) <= levels and len(set(filter(str.isdigit, ratings))) > len(levels)
 
 
 RATINGS = Subject(

@@ -50,7 +50,7 @@ def _values(path: Path) -> Iterator[tuple[int, Any]]:
         for line, text in enumerate(file, 1):
             try:
                 if text.strip():
-                    yield line, _DECODER.decode(text)
+                    yield line, _DECODER.decode(text.rstrip(b", \n"))
             except msgspec.DecodeError:
                 yield line, None
 

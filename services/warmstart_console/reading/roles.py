@@ -16,7 +16,7 @@ ITEM = Role("item", (*_ITEM_IDS, "title movietitle itemname productname"))
 RATING = Role(
     "rating",
     (
-        "rating ratings score stars starrating userrating bookrating overall",
+        "rating ratings score stars starrating userrating myrating bookrating overall",
         "vote rate grade value",
     ),
 )
@@ -34,11 +34,16 @@ TIME = Role(
     ),
     required=False,
 )
+CLOCK = Role("clock", ("time timeofday clock hour",))
 
-ID = Role("id", (*_ids("item"), "id", *_ITEM_IDS))
+ID = Role("id", ("itemid", f"id {_ids(_ITEMS)[0]}", *_ITEM_IDS))
 TITLE = Role(
     "title",
-    ("title movietitle booktitle itemtitle producttitle", "name itemname moviename productname"),
+    (
+        "title movietitle booktitle itemtitle producttitle",
+        "name itemname moviename productname",
+        "movie film",
+    ),
     required=False,
 )
 AVAILABLE = Role("available", ("available isavailable", "instock active"), required=False)

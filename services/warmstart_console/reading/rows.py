@@ -3,6 +3,7 @@
 import reprlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -31,6 +32,16 @@ class Coded(Generic[Value]):
 
     def __getitem__(self, line: int) -> Value:
         return self.values[int(self.codes[line])]
+
+    def compacted(self: "Coded[str]", kept: Flags) -> "Coded[str]":
+        """With only the ids of kept lines, each once, shortest first so that numbers count up."""
+        used = np.zeros(len(self.values), np.bool_)
+        used[self.codes[kept]] = True
+        ids = sorted(sorted(set(compress(self.values, used.tolist()))), key=len)
+        places = {id: place for place, id in enumerate(ids)}
+        return Coded(
+            ids, np.array([places.get(id, -1) for id in self.values], np.int32)[self.codes]
+        )
 
 
 class Rows:
@@ -127,12 +138,13 @@ class Rows:
         columns, width = self.layout.columns, len(self.layout.sample)
         selected = [f'cells[{n + 1}] AS "{role}"' for role, n in columns.items() if role != "time"]
         if self.spelling:
-            selected.append(f"""coalesce(nullif({self.spelling.seconds}, 'nan'),
+            selected.append(f"""coalesce({self.spelling.seconds},
                 CASE WHEN {holds_text("[cell]")} THEN 'inf' ELSE 'nan' END::DOUBLE) AS time""")
-        totals = "['Total', 'TOTAL', 'total', 'Totals', 'Sum', 'Grand Total']"
-        # The outer tests are cheap, and settle nearly every line.
+        totals = "('Total', 'TOTAL', 'total', 'Grand Total')"
+        # The first test is cheap, and settles nearly every line.
         self._table.database.execute(f"""CREATE TABLE lines AS SELECT {", ".join(selected)}, CASE
-                WHEN len(cells) = {width} AND cells[1] >= '0' AND cells[1] < ':' THEN {KEPT}
+                WHEN len(cells) = {width} AND cells[1] >= '!' AND cells[1] NOT IN {totals}
+                    THEN {KEPT}
                 WHEN fault IS NOT NULL THEN {TOO_SHORT}
                 WHEN {self._table.names is not None} AND len(cells) > 0 THEN {KEPT}
                 WHEN NOT {holds_text("cells")} THEN {SKIPPED}
@@ -144,17 +156,5 @@ class Rows:
                 FROM ({self._table.query}))""")
 
     def _fetch(self, expression: str) -> NDArray[Any]:
-        found = self._table.database.execute(f"SELECT {expression} AS value FROM lines")
+        found = self._table.database.sql(f"SELECT {expression} AS value FROM lines")
         return np.asarray(found.fetchnumpy()["value"])
-
-
-def index_ids(column: Coded[str], kept: Flags) -> tuple[list[str], Ints]:
-    """The ids of the kept lines, shortest first so that numbers count up, and each line's index."""
-    codes = column.codes[kept]
-    used = np.zeros(len(column.values), np.bool_)
-    used[codes] = True
-    ids = sorted(
-        {column.values[code] for code in np.flatnonzero(used)}, key=lambda id: (len(id), id)
-    )
-    places = {id: place for place, id in enumerate(ids)}
-    return ids, np.array([places.get(id, -1) for id in column.values], np.int32)[codes]

@@ -1,7 +1,7 @@
 """What was understood of a ratings file, for people and for programs."""
 
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, SupportsFloat
 
 import numpy as np
 
@@ -46,7 +46,7 @@ def print_summary(reading: Reading) -> None:
     }
     rows = [
         ("Format", reading.format),
-        *((f"{role.capitalize()} column", label) for role, label in reading.columns.items()),
+        *((role.capitalize(), label) for role, label in reading.columns.items()),
         ("Scale", f"{scale}, liked from {scale.liked:g}" if scale else "unknown; see --scale"),
         *((name.capitalize(), f"{facts[name]:,}") for name in ("ratings", "users", "items")),
         ("Mean rating", "none" if facts["mean"] is None else f"{facts['mean']:.3f}"),
@@ -58,5 +58,5 @@ def print_summary(reading: Reading) -> None:
     warn_of_rejected(reading.path, reading.rejected)
 
 
-def _utc(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+def _utc(seconds: SupportsFloat) -> str:
+    return datetime.fromtimestamp(float(seconds), UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import duckdb
 import msgspec
 
-HEAD_LINES = 2_000
+HEAD_LINES = 500
 LONGEST_LINE = 2**21
 
 Cell = str | None

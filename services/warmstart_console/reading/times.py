@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from warmstart.errors import InvalidInputError
-from warmstart.limits import LATEST_TIME
+from warmstart_console.reading import roles
 from warmstart_console.reading.cells import is_number, number
 from warmstart_console.reading.layout import Layout, mostly
 from warmstart_console.reading.table import Table, literal
@@ -23,15 +23,16 @@ _UNITS = {
     "milliseconds": f"{_NUMBER} / 1000",
     "spreadsheet": f"round(({_NUMBER} - {SPREADSHEET_DAYS[0]}) * 86400)",
 }
-_UNIX = f"""{_NUMBER} / CASE WHEN {_NUMBER} < {LATEST_TIME} THEN 1
-    WHEN {_NUMBER} < {LATEST_TIME}e3 THEN 1e3
-    WHEN {_NUMBER} < {LATEST_TIME}e6 THEN 1e6 ELSE 1e9 END"""
+# Seconds down to nanoseconds. A number between two units lands after 2100, and is rejected.
+_UNIX = f"""{_NUMBER} / CASE WHEN {_NUMBER} < 1e11 THEN 1 WHEN {_NUMBER} < 1e14 THEN 1e3
+    WHEN {_NUMBER} < 1e17 THEN 1e6 ELSE 1e9 END"""
 # The guard keeps 01/02/03 from being read as the year 1.
 _YEAR_FIRST = r"""CASE WHEN regexp_matches(cell, '^\s*\d{4}') THEN
     epoch(try_cast(regexp_replace(cell, '( \d\d:\d\d)([Z+-])', '\1:00\2') AS TIMESTAMPTZ)) END"""
 _CLOCKS = (" %H:%M:%S", "", " %H:%M", " %H:%M:%S.%f", " %I:%M:%S %p", " %I:%M %p", " %H:%M:%S%z")
-_UNMISTAKABLE = ("%d %b %Y", "%d-%b-%y", "%d-%b-%Y", "%b %d, %Y", "%d %B %Y", "%B %d, %Y")
-_UNMISTAKABLE += ("%a, %d %b %Y", "%Y.%m.%d", "%Y-%m-%d")
+_MONTH_NAMED = ("%d %b %Y", "%d-%b-%y", "%d-%b-%Y", "%b %d, %Y", "%d %B %Y", "%B %d, %Y")
+_UNMISTAKABLE = (*_MONTH_NAMED, "%Y.%m.%d", "%Y-%m-%d")
+_HTTP_DATE = "%a, %d %b %Y %H:%M:%S GMT"
 _ORDERS = {"day-first": ("%d", "%m"), "month-first": ("%m", "%d")}
 
 
@@ -64,7 +65,7 @@ def find_spelling(table: Table, layout: Layout, chosen: str | None) -> Spelling:
             f"the time {sample[0]} could be a spreadsheet's date or a number of seconds; "
             "say which with --time-format spreadsheet or --time-format seconds"
         )
-    named = _parsed([date + clock for date in _UNMISTAKABLE for clock in _CLOCKS])
+    named = _parsed([date + clock for date in _UNMISTAKABLE for clock in _CLOCKS] + [_HTTP_DATE])
     if year_last := [text for text in sample if re.match(YEAR_LAST, text)]:
         order = chosen or _find_order(table, cell, year_last)
         dates = _parsed(_year_last_patterns(order, year_last[0]))
@@ -76,14 +77,20 @@ def find_spelling(table: Table, layout: Layout, chosen: str | None) -> Spelling:
     return Spelling("dates", cell, f"coalesce({_YEAR_FIRST}, {unix}, {named})")
 
 
+def clock_column(layout: Layout) -> int | None:
+    """Where the time of day is, if it has a column to itself beside the dates."""
+    if not mostly(lambda text: DATE.search(text) and ":" not in text, layout.sample_of("time")):
+        return None
+    beside = roles.CLOCK.columns(layout.header) if layout.header else [layout.columns["time"] + 1]
+    clocks = (
+        n for n in beside if n in layout.ignored and mostly(CLOCK.fullmatch, layout.sample[n])
+    )
+    return next(clocks, None)
+
+
 def _cell(layout: Layout) -> str:
-    """The time column, joined by the time of day if that has the next column to itself."""
-    column = layout.columns["time"]
-    cell, following = f"cells[{column + 1}]", layout.sample[column + 1 : column + 2]
-    dates_only = mostly(lambda text: DATE.search(text) and ":" not in text, layout.sample[column])
-    if dates_only and following and mostly(CLOCK.fullmatch, following[0]):
-        return f"concat_ws(' ', trim({cell}), trim(cells[{column + 2}]))"
-    return cell
+    cell, clock = f"cells[{layout.columns['time'] + 1}]", clock_column(layout)
+    return cell if clock is None else f"concat_ws(' ', trim({cell}), trim(cells[{clock + 1}]))"
 
 
 def _could_count_days(text: str) -> bool:
@@ -122,4 +129,6 @@ def _year_last_patterns(order: str, example: str) -> list[str]:
 
 
 def _parsed(patterns: Sequence[str]) -> str:
-    return f"epoch(try_strptime(cell, [{', '.join(map(literal, patterns))}]))"
+    """DuckDB is quickest with one pattern, so the likeliest is tried on its own."""
+    attempts = (literal(patterns[0]), f"[{', '.join(map(literal, patterns))}]")
+    return f"coalesce({', '.join(f'epoch(try_strptime(cell, {each}))' for each in attempts)})"

@@ -12,7 +12,10 @@ from warmstart_console.reading.table import Row, Table, spool
 def open_workbook(database: duckdb.DuckDBPyConnection, path: Path, chosen: str | None) -> Table:
     """The chosen sheet, or else the only one that holds a table."""
     with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
-        sheets = {name: workbook.get_sheet_by_name(name) for name in workbook.sheet_names}
+        sheets = {
+            name: workbook.get_sheet_by_name(name, load_merged_cells=False)
+            for name in workbook.sheet_names
+        }
     tables = [name for name, sheet in sheets.items() if sheet.height > 1 and sheet.width > 1]
     names = [chosen] if chosen else tables or list(sheets)
     if len(names) != 1 or names[0] not in sheets:
