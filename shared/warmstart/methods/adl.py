@@ -6,7 +6,7 @@ by the same class: all its groups have one list, and those of a stage share one 
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -38,7 +38,7 @@ class Adl:
 
     def ask(self, answers: Answers, stage: int, barred: Flags) -> list[Ints]:
         length = self.stages[stage]
-        ranking = self.rankings[self.forest.groups(answers, stage, self.neighbours)[-1]]
+        ranking = self.rankings[self._path(answers, stage)[-1]]
         allowed = ~np.take_along_axis(barred, ranking, axis=1)
         chosen = allowed & (allowed.cumsum(axis=1) <= length)
         items, ends = ranking[chosen], chosen.sum(axis=1).cumsum().tolist()
@@ -52,21 +52,23 @@ class Adl:
         return lists
 
     def forecast(self, answers: Answers) -> Forecast:
-        if self.weighted:
-            return self.neighbours.weighted_mean(answers, self._weights(answers))
         groups, place = np.unique(self.group(answers), return_inverse=True)
-        members = csr_array(self._members(groups).astype(np.float32))
-        score, rating = self.neighbours.mean(members)
+        members = self._members(groups).astype(np.float32)
+        if self.weighted:
+            affinity = np.maximum(members, self.outsider_weight)[place]
+            return self.neighbours.weighted_mean(
+                answers, self.neighbours.nearest(answers, affinity)
+            )
+        score, rating = self.neighbours.mean(csr_array(members))
         return Forecast(score[place], rating[place])
 
     def influence(self, answers: Answers, items: Ints) -> Floats:
-        return self.neighbours.influence(answers, items, self._weights(answers))
+        return self.neighbours.influence(answers, items)
 
     def group(self, answers: Answers) -> Ints:
         """[users]: the group after as many stages as the user's answers would fill."""
         filled = np.searchsorted(np.cumsum(self.stages), np.diff(answers.starts), side="right")
-        path = self.forest.groups(answers, len(self.stages), self.neighbours)
-        return path[filled, np.arange(len(answers))]
+        return self._path(answers, filled.max(initial=0))[filled, np.arange(len(answers))]
 
     def to_arrays(self) -> Arrays:
         own = {
@@ -92,13 +94,23 @@ class Adl:
             bool(arrays["weighted"]),
         )
 
+    def _path(self, answers: Answers, trees: int) -> Ints:
+        """[trees + 1, users]: each user's group at the start, and after each tree.
+
+        As in training, a tree sees the ratings of the lists that led to it, asked or volunteered.
+        Later answers therefore never undo its choice.
+        """
+        path = np.zeros((trees + 1, len(answers)), dtype=np.intp)
+        listed = np.zeros(len(answers.item), dtype=bool)
+        for stage, length in enumerate(self.stages[:trees]):
+            lists = self.rankings[path[stage], :length]
+            listed |= (lists[answers.user] == answers.item[:, None]).any(axis=1)
+            so_far = replace(answers, rating=np.where(listed, answers.rating, np.nan))
+            path[stage + 1] = self.forest.next_group(path[stage], so_far, self.neighbours)
+        return path
+
     def _members(self, groups: Ints) -> Flags:
         """[groups, neighbours]: who belongs to each. Groups are numbered stage by stage."""
         depth = np.searchsorted(self.membership.max(axis=1), groups)
         members: Flags = self.membership[depth] == groups[:, None]
         return members
-
-    def _weights(self, answers: Answers) -> csr_array:
-        groups, place = np.unique(self.group(answers), return_inverse=True)
-        affinity = np.where(self._members(groups), 1, self.outsider_weight).astype(np.float32)
-        return self.neighbours.nearest(answers, affinity[place])

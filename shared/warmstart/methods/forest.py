@@ -31,20 +31,14 @@ class Forest:
     leads_to: Ints
     """[nodes]: the group that a leaf's users join."""
 
-    def groups(self, answers: Answers, trees: int, neighbours: Neighbours) -> Ints:
-        """[trees + 1, users]: each user's group at the start, and after each tree."""
-        path = np.zeros((trees + 1, len(answers)), dtype=np.intp)
-        if not trees:
-            return path
+    def next_group(self, group: Ints, answers: Answers, neighbours: Neighbours) -> Ints:
+        """[users]: where the tree of each user's group sends them."""
         table = features(answers, self._items, neighbours)
-        users = np.arange(len(answers))
-        for depth in range(trees):
-            node = self.root[path[depth]]
-            while (self.feature[node] != LEAF).any():
-                above = table[users, self._column[node]] > self.threshold[node]
-                node = self.children[node, above.astype(np.intp)]
-            path[depth + 1] = self.leads_to[node]
-        return path
+        users, node = np.arange(len(answers)), self.root[group]
+        while (self.feature[node] != LEAF).any():
+            above = table[users, self._column[node]] > self.threshold[node]
+            node = self.children[node, above.astype(np.intp)]
+        return self.leads_to[node]
 
     def to_arrays(self) -> Arrays:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -70,7 +64,7 @@ def feature_ids(items: Ints) -> Ints:
 
 
 def features(answers: Answers, items: Ints, neighbours: Neighbours) -> Floats:
-    """[users, summaries + items], with ratings from 0 to 1. Volunteered ratings count too."""
+    """[users, summaries + items], with ratings from 0 to 1."""
     low, high = neighbours.bounds
     rated = ~np.isnan(answers.rating)
     user, item = answers.user[rated], answers.item[rated]

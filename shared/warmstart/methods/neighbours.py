@@ -81,20 +81,18 @@ class Neighbours:
         biases, _, _ = self._totals(members.multiply(self.bias).tocsr())
         return self._forecast(likes, (biases + residuals) / (raters + RATING_PRIOR))
 
-    def influence(self, answers: Answers, items: Ints, weights: csr_array) -> Floats:
-        """An answer raises an item by making the user similar to neighbours who like it."""
+    def influence(self, answers: Answers, items: Ints) -> Floats:
+        """The covariance, over neighbours, of an answer's term in their similarity and a like."""
         _, surprise, familiarity = self._evidence(answers)
         influence = np.zeros((len(answers.item), items.shape[1]))
         for user, (start, end) in enumerate(pairwise(answers.starts)):
-            near = slice(*weights.indptr[user : user + 2])
-            circle, weight = weights.indices[near], weights.data[near]
             own = answers.item[start:end]
-            residual, seen = _dense(self._raters[own][:, circle])
-            agreement = surprise[start:end, None] * residual
-            agreement += familiarity[start:end, None] * (seen - self.popularity[own, None])
-            _, liked = _dense(self._profiles[circle][:, 2 * items[user] + 1])
-            pull = weight / self._length[circle] / max(weight.sum(), 1)
-            influence[start:end] = agreement * pull @ liked
+            liked = self._likers[items[user]].toarray().T
+            pull = (liked - liked.mean(axis=0)) / self._length[:, None] / len(self)
+            residual = self._raters[own]
+            seen = _pattern(residual) @ pull - np.outer(self.popularity[own], pull.sum(axis=0))
+            influence[start:end] = surprise[start:end, None] * (residual @ pull)
+            influence[start:end] += familiarity[start:end, None] * seen
         return influence
 
     def to_arrays(self) -> Arrays:
@@ -122,8 +120,9 @@ class Neighbours:
         product = np.zeros((len(answers), len(self)), np.float32)
         for start in range(0, len(items), ITEMS_AT_ONCE):
             part = slice(start, start + ITEMS_AT_ONCE)
-            residual, seen = _dense(self._raters[items[part]])
-            profiles = np.vstack([residual, seen - self.popularity[items[part], None]])
+            residual = self._raters[items[part]]
+            seen = _pattern(residual).toarray() - self.popularity[items[part], None]
+            profiles = np.vstack([residual.toarray(), seen])
             product += evidence[:, :, part].reshape(len(answers), -1) @ (profiles / self._length)
         return product
 
@@ -165,6 +164,11 @@ class Neighbours:
         return csr_array((self.residual, self.column // 2, self.starts), shape=shape).T.tocsr()
 
     @cached_property
+    def _likers(self) -> csr_array:
+        """[items, neighbours]: a one for each like."""
+        return _pattern(self._profiles[:, 1::2].T.tocsr())
+
+    @cached_property
     def _length(self) -> Floats:
         """[neighbours]: the norm of (e, seen − p) over all items."""
         owner = np.repeat(np.arange(len(self)), np.diff(self.starts))
@@ -173,7 +177,6 @@ class Neighbours:
         return np.sqrt(np.maximum(squared, 1)).astype(np.float32)
 
 
-def _dense(matrix: csr_array) -> tuple[Floats, Floats]:
-    """The matrix's values, and a one wherever it stores any."""
-    pattern = csr_array((np.ones_like(matrix.data), matrix.indices, matrix.indptr), matrix.shape)
-    return matrix.toarray(), pattern.toarray()
+def _pattern(matrix: csr_array) -> csr_array:
+    """A one wherever the matrix stores a value, even a zero."""
+    return csr_array((np.ones_like(matrix.data), matrix.indices, matrix.indptr), matrix.shape)

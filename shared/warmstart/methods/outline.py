@@ -36,10 +36,17 @@ class _Drawing:
         branches = []
         for root in np.unique(roots):
             sharing = groups[roots == root]
-            items = self.adl.rankings[sharing[0], : self.adl.stages[stage]]
+            items = self.questions(stage, sharing[0])
             asks = _branch("asks", *(_branch(self.titles[item]) for item in items))
             branches.append(_branch(", ".join(map(self.group, sharing)), asks, *self.tree(root)))
         return _branch(f"Stage {stage + 1}", *branches)
+
+    def questions(self, stage: int, group: int) -> list[int]:
+        """The group's list, less what its users were asked before, as on a tiny catalogue."""
+        path = self.adl.membership[: stage + 1, np.argmax(self.adl.membership[stage] == group)]
+        lengths = zip(path, self.adl.stages, strict=False)
+        *earlier, own = (self.adl.rankings[at, :length].tolist() for at, length in lengths)
+        return [item for item in own if not any(item in items for items in earlier)]
 
     def group(self, group: int) -> str:
         if not group:

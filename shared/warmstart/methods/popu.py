@@ -29,7 +29,7 @@ class Popu:
         return self.neighbours.mean(weights.sign())
 
     def influence(self, answers: Answers, items: Ints) -> Floats:
-        return self.neighbours.influence(answers, items, self.neighbours.nearest(answers))
+        return self.neighbours.influence(answers, items)
 
     def to_arrays(self) -> Arrays:
         own = {"stages": np.array(self.stages), "weighted": np.array(self.weighted)}

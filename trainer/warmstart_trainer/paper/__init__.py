@@ -1,0 +1,1 @@
+"""The experiments of the ADL paper, by Wang Jing, Zhao Haiyan, Chen Qingkui and Cao Jian."""
