@@ -17,6 +17,8 @@ HISTORY, VOLUNTEERED, ASKED = CHANNELS = range(3)
 USUAL_CHANCE = np.array([1.0, 0.0, 0.75])
 """What is assumed of a channel that has had no occasions."""
 ROUNDS = 200
+FEWEST_OCCASIONS = 20
+"""An item is judged as if on this many at least, so one lucky answer cannot make it a hit."""
 
 
 def report_chance(reports: Floats, occasions: Floats) -> Floats:
@@ -40,7 +42,8 @@ def report_chance(reports: Floats, occasions: Floats) -> Floats:
 
 def seen_rate(reports: Floats, occasions: Floats, chance: Floats) -> Floats:
     """[items]: the share of users who have seen each item."""
-    return np.minimum(_ratio(reports.sum(axis=0), chance @ occasions), 1.0)
+    fewest = np.minimum(occasions.sum(axis=0), FEWEST_OCCASIONS)
+    return np.minimum(_ratio(reports.sum(axis=0), np.maximum(chance @ occasions, fewest)), 1.0)
 
 
 def _ratio(count: Floats, expected: Floats) -> Floats:

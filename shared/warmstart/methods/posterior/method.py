@@ -20,7 +20,8 @@ WELL_KNOWN = 1000
 LEAST_LIFT, MOST_SEEN = 0.1, 0.95
 STEEPNESS = 1.5
 """A logistic curve of this slope is close to a normal one a little wider than the noise."""
-EPS = 0.002
+RARE = 0.0005
+"""Added to a seen rate that is divided by, since a tiny one is mostly chance."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Posterior:
         rating = self._rating_if_seen(belief)
         seen = _seen_chance(self.model.seen, self.model.seen.at(belief.mean))
         unrated = seen / (1 - self.model.answer_chance * seen)
-        score = unrated * self._like_chance(self.model.rating, rating)
+        score = unrated * self._liked(self.model.rating, rating)
         # Single precision, so that rounding, which varies with the batch, does not break ties.
         return Forecast(score.astype(np.float32), np.clip(rating, self.scale.low, self.scale.high))
 
@@ -66,7 +67,7 @@ class Posterior:
         seen, rating = self.model.seen.of(items), self.model.rating.of(items)
         taste = belief.mean[:, None]
         q = _seen_chance(seen, seen.base + np.vecdot(seen.loading, taste))
-        like = self._like_chance(rating, rating.base + np.vecdot(rating.loading, taste))
+        like = self._liked(rating, rating.base + np.vecdot(rating.loading, taste))
         by_seen = 1 / (q * (1 - self.model.answer_chance * q))
         by_rating = STEEPNESS * (1 - like) / np.sqrt(rating.noise)
         gradient = by_seen[..., None] * seen.loading + by_rating[..., None] * rating.loading
@@ -105,16 +106,20 @@ class Posterior:
         known = self._by_popularity[:WELL_KNOWN]
         seen, loading = self.model.seen.of(known), self.model.rating.loading[known]
         for own, covariance in zip(predicted, belief.covariance, strict=True):
-            own[known] += np.vecdot(loading @ covariance, seen.loading) / (seen.base + EPS)
+            own[known] += np.vecdot(loading @ covariance, seen.loading) / (seen.base + RARE)
         return predicted
 
-    def _like_chance(self, rating: Readout, predicted: Floats) -> Floats:
-        margin = (predicted - self.like_threshold) / np.sqrt(rating.noise)
-        return 0.5 + 0.5 * np.tanh(0.5 * STEEPNESS * margin)
+    def _liked(self, rating: Readout, predicted: Floats) -> Floats:
+        return like_chance((predicted - self.like_threshold) / np.sqrt(rating.noise))
 
     @cached_property
     def _by_popularity(self) -> Ints:
         return np.argsort(-self.model.seen.base, kind="stable")
+
+
+def like_chance(margin: Floats) -> Floats:
+    """For a rating expected `margin` deviations above the threshold. tanh cannot overflow."""
+    return 0.5 + 0.5 * np.tanh(0.5 * STEEPNESS * margin)
 
 
 def _seen_chance(seen: Readout, linear: Floats) -> Floats:

@@ -9,29 +9,31 @@ from warmstart.errors import TooLittleDataError
 from warmstart.methods.interface import Answers
 from warmstart.methods.posterior import Posterior
 from warmstart.methods.posterior.belief import Readout, TasteModel
+from warmstart.methods.posterior.method import STEEPNESS, like_chance
 from warmstart_trainer.corpus import Corpus
 from warmstart_trainer.exposure import ASKED
 from warmstart_trainer.fitting.posterior.opinions import fit_opinions
 from warmstart_trainer.fitting.posterior.seen import fit_seen
 
 FEWEST_USERS, FEWEST_RATINGS = 10, 30
-RANKING_STAKE = 0.5
+RANKING_STAKE = 0.3
 """How much of the questions' effort goes to the ranking, the rest going to predicted ratings."""
 
 
 def fit(corpus: Corpus, stages: tuple[int, ...], rng: np.random.Generator) -> Posterior:
     _require_enough(corpus)
     seen, habits = fit_seen(corpus, rng)
-    rating, tastes = fit_opinions(corpus, seen, habits, rng)
+    rating = fit_opinions(corpus, seen, habits, rng)
     # What a user sees depends only on their habits, which are the last traits of their taste.
-    opinions = tastes.shape[1] - habits.shape[1]
+    opinions = rating.loading.shape[1] - habits.shape[1]
     seen = seen._replace(loading=np.pad(seen.loading, [(0, 0), (opinions, 0)]))
+    threshold = _like_threshold(corpus)
     method = Posterior(
         stages,
         corpus.scale,
         TasteModel(seen, rating, float(corpus.report_chance[ASKED])),
-        _like_threshold(corpus),
-        _stakes(corpus, seen, rating),
+        threshold,
+        _stakes(seen, rating, threshold),
         opening=np.empty(0, dtype=np.intp),
     )
     (opening,) = method.ask(Answers.of([[]]), 0, np.zeros((1, corpus.items), dtype=bool))
@@ -59,18 +61,14 @@ def _like_threshold(corpus: Corpus) -> float:
     return float(below + above) / 2
 
 
-def _stakes(corpus: Corpus, seen: Readout, rating: Readout) -> Floats:
+def _stakes(seen: Readout, rating: Readout, threshold: float) -> Floats:
     """M: a blend of Σ p·hhᵀ, for errors in ratings, and Σ like rate·ggᵀ, for errors in ranking.
 
     g is the slope in z of the chance of seeing and liking an item, (p + w·z)·like(μ + h·z).
     """
-    margin = (rating.base - _like_threshold(corpus)) / np.sqrt(
-        rating.noise + np.vecdot(rating.loading, rating.loading)
-    )
-    like = 1 / (1 + np.exp(-1.7 * margin))
-    steep = (
-        1.7 * like * (1 - like) / np.sqrt(rating.noise + np.vecdot(rating.loading, rating.loading))
-    )
+    spread = np.sqrt(rating.noise + np.vecdot(rating.loading, rating.loading))
+    like = like_chance((rating.base - threshold) / spread)
+    steep = STEEPNESS * like * (1 - like) / spread
     slope = like[:, None] * seen.loading + (seen.base * steep)[:, None] * rating.loading
     for_ratings = _unit_trace(rating.loading, seen.base)
     for_ranking = _unit_trace(slope, seen.base * like)

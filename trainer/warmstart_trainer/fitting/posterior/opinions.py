@@ -14,17 +14,18 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from warmstart.arrays import Floats
+from warmstart.arrays import Flags, Floats
 from warmstart.methods.posterior.belief import Readout
 from warmstart_trainer.corpus import Corpus
 from warmstart_trainer.fitting.posterior.moments import blocks, outer, pack, times, unpack
 
 RANK = 16
 SWEEPS = 15
-USER_RIDGE, ITEM_RIDGE = 30.0, 1.0
+USER_RIDGE, ITEM_RIDGE = 60.0, 20.0
 NOISE_PRIOR = 100
 """An item's noise is drawn to the overall noise as if by this many ratings."""
 LEAST_NOISE = 0.01
+POWER_STEPS = 6
 FEW = 5
 """The start damps each mean as if by this many average ratings."""
 
@@ -52,12 +53,12 @@ class Side(NamedTuple):
 
 def fit_opinions(
     corpus: Corpus, seen: Readout, habits: Floats, rng: np.random.Generator
-) -> tuple[Readout, Floats]:
-    """The items' μ, h and s², and the users' tastes z = (ε, φ), where (b, θ) = Bᵀφ + Lε."""
+) -> Readout:
+    """The items' μ, h and s², for a taste z = (ε, φ) such that (b, θ) = mean + Lε + Bᵀφ."""
     centre, spread = corpus.ratings.data.mean(), corpus.ratings.data.std()
     by_user = corpus.holding((corpus.ratings.data - centre) / spread)
     by_item = by_user.T.tocsr()
-    counts = np.diff(by_item.indptr)
+    counts, raters = np.diff(by_item.indptr), np.diff(by_user.indptr) > 0
 
     audience = seen.loading / (np.linalg.norm(seen.loading, axis=1, keepdims=True) + 1e-12)
     fame = np.log1p(corpus.users * corpus.popularity)
@@ -65,10 +66,11 @@ def fit_opinions(
     item_prior = _vague_prior(np.column_stack([audience, fame - fame[counts > 0].mean()]), 0.04)
     items = _start(corpus, by_user, rng)
     noise = np.full(corpus.items, 0.6)
+    alike = np.ones(corpus.users)
     for _ in range(SWEEPS):
-        users, doubt, _ = _update(by_user, user_prior, np.ones(corpus.users), items, 1 / noise)
-        user_prior = _refit(user_prior, users.mean, doubt, np.ones(corpus.users), USER_RIDGE)
-        items, doubt, error = _update(by_item, item_prior, 1 / noise, users, np.ones(corpus.users))
+        users, doubt, _ = _update(by_user, user_prior, alike, items, 1 / noise)
+        user_prior = _refit(user_prior, users.mean, doubt, raters, USER_RIDGE)
+        items, doubt, error = _update(by_item, item_prior, 1 / noise, users, alike)
         item_prior = _refit(item_prior, items.mean, doubt, counts > 0, ITEM_RIDGE)
         overall = max(error.sum() / counts.sum(), LEAST_NOISE)
         noise = (error + NOISE_PRIOR * overall) / (counts + NOISE_PRIOR)
@@ -81,13 +83,11 @@ def fit_opinions(
 
     root = np.linalg.cholesky(user_prior.covariance)
     regressors = _regressors(items)
-    rating = Readout(
+    return Readout(
         centre + spread * (items.mean[:, 0] + regressors @ user_prior.weights[-1]),
         spread * regressors @ np.hstack([root, user_prior.weights[:-1].T]),
         spread**2 * noise,
     )
-    own = (users.mean - user_prior.features @ user_prior.weights) @ np.linalg.inv(root).T
-    return rating, np.hstack([own, habits])
 
 
 def _start(corpus: Corpus, ratings: csr_array, rng: np.random.Generator) -> Side:
@@ -98,7 +98,7 @@ def _start(corpus: Corpus, ratings: csr_array, rng: np.random.Generator) -> Side
     rest -= (corpus.holding(rest).sum(axis=1) / (np.diff(ratings.indptr) + FEW))[corpus.user]
     residuals = corpus.holding(rest)
     factors = rng.standard_normal((corpus.items, RANK))
-    for _ in range(6):
+    for _ in range(POWER_STEPS):
         basis = np.linalg.qr(residuals.T @ (residuals @ factors)).Q
         factors[:, : basis.shape[1]] = basis
     factors /= np.sqrt(counts + FEW)[:, None]
@@ -153,9 +153,9 @@ def _vague_prior(features: Floats, variance: float) -> Prior:
     return Prior(features, np.zeros((features.shape[1], 1 + RANK)), covariance)
 
 
-def _refit(prior: Prior, mean: Floats, doubt: Floats, active: Floats, ridge: float) -> Prior:
+def _refit(prior: Prior, mean: Floats, doubt: Floats, active: Flags, ridge: float) -> Prior:
     """Ridge regression of the rows on their features. The covariance is what that leaves."""
-    features, mean = prior.features[active > 0], mean[active > 0]
+    features, mean = prior.features[active], mean[active]
     gram = features.T @ features + ridge * np.eye(features.shape[1])
     weights = np.linalg.solve(gram, features.T @ mean)
     rest = mean - features @ weights

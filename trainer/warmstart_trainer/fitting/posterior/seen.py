@@ -15,7 +15,7 @@ from warmstart_trainer.corpus import Corpus
 from warmstart_trainer.exposure import ASKED, HISTORY, VOLUNTEERED
 from warmstart_trainer.fitting.posterior.moments import blocks, outer, pack, times, unpack
 
-RANK = 24
+RANK = 40
 SWEEPS = 12
 RIDGE = 10.0
 LEAST_NOISE = 0.02
