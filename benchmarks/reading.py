@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,9 +36,15 @@ class Cost(NamedTuple):
         )
 
 
-def bare_read(path: Path) -> int:
+def bare_read(path: Path, id_type: str) -> int:
     """DuckDB alone, told the dialect and the types, into arrays."""
-    types = {"user": "INT", "item": "INT", "score": "DOUBLE", "weight": "DOUBLE", "at": "TIMESTAMP"}
+    types = {
+        "user": id_type,
+        "item": id_type,
+        "score": "DOUBLE",
+        "weight": "DOUBLE",
+        "at": "TIMESTAMP",
+    }
     with duckdb.connect() as database:
         database.execute("SET enable_progress_bar = false")
         votes = database.execute(
@@ -53,7 +60,7 @@ def full_read(path: Path) -> int:
 
 
 def measure(times_full_size: int, repeats: int, *readers: Callable[[Path], int]) -> list[Cost]:
-    """Each reader's quickest run on one generated file. Every run has a process of its own."""
+    """Each reader's lowest costs on one generated file. Every run has a process of its own."""
     spawn = multiprocessing.get_context("spawn")
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -65,7 +72,7 @@ def measure(times_full_size: int, repeats: int, *readers: Callable[[Path], int])
             [fresh.submit(_cost, reader, path).result() for reader in readers]
             for _ in range(repeats)
         ]
-    return [min(runs, key=lambda run: run.seconds) for runs in zip(*rounds, strict=True)]
+    return [Cost(*map(min, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)]
 
 
 def _cost(reader: Callable[[Path], int], path: Path) -> Cost:
@@ -77,11 +84,16 @@ def _cost(reader: Callable[[Path], int], path: Path) -> Cost:
 
 
 def report(large: bool) -> list[str]:
-    bare, full = measure(1, 5, bare_read, full_read)
-    lines = [f"bare DuckDB  {bare}", f"read_ratings {full}  {_ratio(full, bare)} bare DuckDB"]
+    bare = (partial(bare_read, id_type=id_type) for id_type in ("TEXT", "INT"))
+    full, as_text, as_numbers = measure(1, 5, full_read, *bare)
+    lines = [
+        f"read_ratings             {full}",
+        f"bare DuckDB, text ids    {as_text}  read_ratings takes {_ratio(full, as_text)}",
+        f"bare DuckDB, integer ids {as_numbers}  read_ratings takes {_ratio(full, as_numbers)}",
+    ]
     if large:
         (tenfold,) = measure(10, 1, full_read)
-        lines.append(f"read_ratings {tenfold}  {_ratio(tenfold, full)} a tenth of the size")
+        lines.append(f"read_ratings, tenfold    {tenfold}  takes {_ratio(tenfold, full)}")
     return lines
 
 

@@ -54,7 +54,8 @@ def infer_scale(rating: Floats) -> Scale:
     >>> infer_scale(np.array([2, 4, 3.5]))
     Scale(low=1.0, high=5.0)
     """
-    values, counts = np.unique(rating[~np.isnan(rating)], return_counts=True)
+    values, counts = np.unique(rating, return_counts=True)
+    values, counts = values[~np.isnan(values)], counts[~np.isnan(values)]
     if len(values) < 2:
         raise TooLittleDataError(
             "the ratings do not differ, so their scale is unknown; set WARMSTART_SCALE, as in 1:5"

@@ -34,7 +34,8 @@ def open_delimited(
         query = f"""SELECT string_split(coalesce(text, ''), {literal(separator)}) AS cells,
                 NULL::TEXT AS fault
             FROM read_csv({literal(path)}, columns = {{text: 'TEXT'}}, delim = e'\\n', quote = '',
-                header = false, auto_detect = false, max_line_size = {LONGEST_LINE})"""
+                header = false, auto_detect = false, max_line_size = {LONGEST_LINE},
+                buffer_size = {2 * LONGEST_LINE})"""
     name = SEPARATOR_NAMES.get(separator, repr(separator))
     return Table(database, query, f"{encoding} text, separated by {name}")
 

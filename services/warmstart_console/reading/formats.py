@@ -22,7 +22,8 @@ from warmstart_console.reading_options import ReadOptions
 from warmstart_console.terminal import remarks
 
 BLOCK = 2**20
-DATABASE_MEMORY = "600MB"
+DATABASE = {"memory_limit": "400MB", "threads": "4"}
+"""Beyond that memory DuckDB spills to disk. Each thread needs a share of it."""
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
 """Given more to choose from, the detector takes short Western European texts for other pages."""
 
@@ -34,9 +35,10 @@ JSON = re.compile(rb'\s*((//|#|```).*\s*)*(\[\s*)?\{\s*"')
 def open_table(path: Path, options: ReadOptions) -> Iterator[Table]:
     """Open a file. Whatever is found wrong with it inside the block is raised under its name."""
     with tempfile.TemporaryDirectory(prefix="warmstart-") as scratch:
-        settings = {"memory_limit": DATABASE_MEMORY, "temp_directory": f"{scratch}/spill"}
         try:
-            with duckdb.connect(config={**settings}) as database:
+            with duckdb.connect(
+                config={**DATABASE, "temp_directory": f"{scratch}/spill"}
+            ) as database:
                 database.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
                 yield _open(database, _unpack(path, Path(scratch)), options)
         except InvalidInputError as error:

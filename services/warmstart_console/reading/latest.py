@@ -13,11 +13,12 @@ def latest_in_time_order(user: Ints, item: Ints, time: Floats | None, kept: Flag
     array([2, 0])
     """
     contested = _repeated(_pairs(user, item)) & kept
-    lines = _by_time(np.flatnonzero(contested), time)[::-1]
+    order = np.arange(len(kept)) if time is None else np.argsort(np.fmax(time, -1), kind="stable")
+    lines = order[contested[order]][::-1]
     _, latest = np.unique(_pairs(user[lines], item[lines]), return_index=True)
     standing = kept & ~contested
     standing[lines[latest]] = True
-    return _by_time(np.flatnonzero(standing), time)
+    return order[standing[order]]
 
 
 def _pairs(user: Ints, item: Ints) -> Ints:
@@ -35,9 +36,3 @@ def _repeated(pair: Ints) -> Flags:
     repeated = np.zeros(len(pair), np.bool_)
     repeated[order[same]] = repeated[order[same + 1]] = True
     return repeated
-
-
-def _by_time(lines: Ints, time: Floats | None) -> Ints:
-    if time is None:
-        return lines
-    return lines[np.argsort(np.fmax(time[lines], -1), kind="stable")]

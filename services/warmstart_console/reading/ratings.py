@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from warmstart.arrays import Floats
 from warmstart.errors import TooLittleDataError
 from warmstart.ratings import Ratings, infer_scale
@@ -123,7 +125,8 @@ def _eachmovie_stars(rows: Rows) -> Floats:
         return EACHMOVIE_STARS[cells.number(text)]
 
     rating = rows.numbers("rating", stars)
-    rating[rows.numbers("weight", cells.share) < 1] = 0
+    weight = rows.parse("weight", cells.share, bad=1.0)
+    rating[np.less(weight.values, 1)[weight.codes]] = 0
     return rating
 
 

@@ -82,7 +82,11 @@ class Rows:
             (SELECT DISTINCT {column} FROM lines WHERE {column} IS NOT NULL UNION SELECT '')"""
         )
         (texts,) = database.execute(f"SELECT enum_range(NULL::{role}_text)").fetchall()[0]
-        codes = self._fetch(f"coalesce(enum_code({column}::{role}_text)::INT, {len(texts)})")
+        # NULL takes the code after the last text.
+        narrowest = f"UINT{8 * np.min_scalar_type(len(texts)).itemsize}"
+        codes = self._fetch(
+            f"coalesce(enum_code({column}::{role}_text), {len(texts)})::{narrowest}"
+        )
         if self._table.names is None:
             texts = map(str.strip, texts)
         values: list[Value] = []
