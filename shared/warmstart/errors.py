@@ -19,3 +19,15 @@ class UnavailableError(WarmstartError):
 
 class TooLittleDataError(WarmstartError):
     """The stored ratings cannot support a method."""
+
+
+class OverloadedError(WarmstartError):
+    """The workers are too far behind to take more events now."""
+
+
+class ConflictError(WarmstartError):
+    """The request is sound, but the present state does not allow it."""
+
+
+class ForbiddenError(WarmstartError):
+    """The key is valid, but not for this."""

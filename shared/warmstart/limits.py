@@ -15,3 +15,4 @@ STAGE_LENGTH = 100
 REWARD_WINDOW_SECONDS = 30 * 86_400
 LATEST_TIME = 4_102_444_800
 """The year 2100, so that milliseconds are never taken for seconds."""
+RATING_SIZE = 1_000_000

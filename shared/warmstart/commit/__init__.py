@@ -1,0 +1,1 @@
+"""The commit protocol, by which each logged event takes effect exactly once."""

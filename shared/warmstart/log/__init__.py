@@ -1,0 +1,1 @@
+"""The event log: one interface over Redis Streams and Kafka."""

@@ -1,0 +1,1 @@
+"""Typed HTTP endpoints, and the specs that are generated from them."""
