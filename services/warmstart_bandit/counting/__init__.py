@@ -1,0 +1,1 @@
+"""Counting decisions and rewards, and reading the counts back."""

@@ -1,0 +1,84 @@
+"""Samples of each arm's totals over time, for charts. They are sparser as an experiment ages."""
+
+import math
+import time
+from collections.abc import Sequence
+
+import msgspec
+from typing_extensions import TypedDict
+
+from warmstart.backend import Backend
+from warmstart.events import Topic
+from warmstart.log.interface import Positions
+from warmstart.state import keys
+from warmstart_bandit.counting import tallies
+from warmstart_bandit.counting.evidence import totals
+from warmstart_bandit.counting.tally import Tally
+from warmstart_bandit.experiments.directory import Directory
+from warmstart_bandit.experiments.experiment import Experiment
+
+SAMPLE_SECONDS = 2
+EVEN_SAMPLES = 100
+"""After this many, the gap between samples is a hundredth of the experiment's age."""
+
+
+class Sample(TypedDict):
+    """Running totals over all policies, in the order of the timeline's arms."""
+
+    time: float
+    pulls: list[float]
+    reward: list[float]
+
+
+class History(TypedDict):
+    arms: list[str]
+    samples: list[Sample]
+
+
+class Timeline:
+    def __init__(self, backend: Backend, directory: Directory) -> None:
+        self._backend = backend
+        self._directory = directory
+        self._taken: dict[int, tuple[int, list[Positions]]] = {}
+
+    async def sample(self) -> None:
+        progress, now = self._backend.progress, time.time()
+        positions = [await progress.positions(topic) for topic in (Topic.DECISIONS, Topic.REWARDS)]
+        due = {}
+        for code, experiment in self._directory.by_code.items():
+            slot, before = self._taken.get(code, (None, None))
+            if slot != _slot(experiment, now) and before != positions:
+                due[code] = experiment
+        for code, counted in (await tallies.read_all(self._backend, due)).items():
+            slot, packed = (
+                _slot(due[code], now),
+                msgspec.msgpack.encode(_at(due[code], counted, now)),
+            )
+            await self._backend.store.call("HSETNX", keys.timeline(code), slot, packed)
+            self._taken[code] = slot, positions
+
+    async def history(self, experiment: Experiment) -> History:
+        stored = await self._backend.store.call("HVALS", keys.timeline(experiment.code))
+        [counted] = (await tallies.read_all(self._backend, [experiment.code])).values()
+        samples: list[Sample] = [
+            {"time": experiment.created, "pulls": [], "reward": []},
+            *sorted(map(msgspec.msgpack.decode, stored), key=lambda sample: sample["time"]),
+            _at(experiment, counted, time.time()),
+        ]
+        for sample in samples:
+            later_arms = [0.0] * (len(experiment.arms) - len(sample["pulls"]))
+            sample["pulls"] += later_arms
+            sample["reward"] += later_arms
+        return {"arms": list(experiment.arms), "samples": samples}
+
+
+def _slot(experiment: Experiment, now: float) -> int:
+    steps = (now - experiment.created) / SAMPLE_SECONDS
+    return int(
+        steps if steps < EVEN_SAMPLES else EVEN_SAMPLES * (1 + math.log(steps / EVEN_SAMPLES))
+    )
+
+
+def _at(experiment: Experiment, counted: Sequence[Tally], now: float) -> Sample:
+    pulls, reward = totals(experiment, counted, now)[:2].sum(axis=1).tolist()
+    return {"time": now, "pulls": pulls, "reward": reward}
