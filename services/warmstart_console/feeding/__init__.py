@@ -1,0 +1,1 @@
+"""Sending a file of ratings to a stack, as history or as a stream."""

@@ -1,0 +1,1 @@
+"""Running a stack: its Redis and Kafka children, its folder, and its server."""

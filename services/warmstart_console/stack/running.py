@@ -1,0 +1,37 @@
+"""How a command runs its async work, alone or against the stack that is up."""
+
+import asyncio
+import signal
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+import uvloop
+
+from warmstart.backend import Backend
+from warmstart_console.stack.folder import find_stack
+from warmstart_console.stack.logs import configure_logs
+
+T = TypeVar("T")
+
+
+def run(work: Awaitable[T]) -> T:
+    async def interruptible() -> T:
+        # Being told to stop unwinds the work as Ctrl-C does, so that no child is left behind.
+        for number in signal.SIGTERM, signal.SIGHUP:
+            asyncio.get_running_loop().add_signal_handler(
+                number, signal.raise_signal, signal.SIGINT
+            )
+        return await work
+
+    configure_logs()
+    return uvloop.run(interruptible())
+
+
+def with_stack(work: Callable[[Backend], Awaitable[T]]) -> T:
+    settings, _ = find_stack()
+
+    async def connected() -> T:
+        async with Backend.open(settings) as backend:
+            return await work(backend)
+
+    return run(connected())
