@@ -169,9 +169,9 @@ def test_a_planned_burst_equals_one_decision_after_another(kind, rng):
     policy = default_policy(kind)
     pulls = rng.uniform(100, 1000, 200)
     counts = counts_of(pulls, pulls * rng.uniform(0.3, 0.5, 200))
-    rate, evidence, time = policy.terms(counts)
+    rate, evidence, index_of = policy.ranking(counts)
     expected = []
     for _ in range(2000):
-        expected.append(policy.index(rate, evidence, time).argmax())
+        expected.append(index_of(rate, evidence).argmax())
         evidence[expected[-1]] += 1
     assert policy.chooser(counts).draw(2000, rng) == (expected, [1.0] * 2000)

@@ -70,6 +70,7 @@ def estimate(
     report: Callable[[float, float], None] = lambda done, total: None,
 ) -> Estimate:
     weights, replayed = replay(policy, log, rng, report)
+    # The first row has a weight above 0, as every policy begins with any arm.
     earned = weights * log.reward
     ips, ips_error = float(earned.mean()), float(earned.std()) / math.sqrt(len(earned))
     shares = weights / weights.sum()

@@ -27,7 +27,7 @@ class Scenario:
         in_flight = min(self.batch + self.delay, self.pulls)
         blocks = []
         for arms, runs in by_arms.items():
-            size = max(1, min(10_000 // arms, 5_000_000 // in_flight))
+            size = max(1, min(40_000 // arms, 5_000_000 // in_flight))
             blocks += [np.array(runs[start : start + size]) for start in range(0, len(runs), size)]
         return blocks
 

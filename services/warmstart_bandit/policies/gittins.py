@@ -5,11 +5,23 @@ from pydantic import Field
 
 from warmstart.arrays import Floats
 from warmstart_bandit.policies.counts import Counts
-from warmstart_bandit.policies.index import IndexPolicy
+from warmstart_bandit.policies.index import Index, IndexPolicy
+from warmstart_bandit.policies.prior import fit_prior
+
+# Tuned on simulated arms, for the least mean regret with a tail no worse than Thompson's.
+BOLDNESS_AT_RATE_0 = 1.4
+BOLDNESS_AT_RATE_1 = 0.6
+CROWD = 10
+"""Beyond this many arms, they share the remaining decisions: each is less likely to be the best."""
 
 
 class Gittins(IndexPolicy):
-    """The largest u with m·KL(p, u) ≤ ln(1 + x / (4√max(1, ln x)))."""
+    """An approximate finite-horizon Gittins index: explores only while that can still pay back.
+
+    The index is the largest u with m·KL(p, u) ≤ boldness × ln(1 + x / (4√max(1, ln x))). p is the
+    arm's posterior mean under a prior fitted across the arms, m is its decisions plus the prior's
+    strength, and x is the remaining decisions over m. The form is after Lattimore's approximation.
+    """
 
     kind: Literal["gittins"] = "gittins"
     horizon: int | None = Field(
@@ -19,16 +31,24 @@ class Gittins(IndexPolicy):
         description="How many decisions this policy will make in all, if that is known.",
     )
 
-    def terms(self, counts: Counts) -> tuple[Floats, Floats, Floats]:
+    def ranking(self, counts: Counts) -> tuple[Floats, Floats, Index]:
+        mean, strength = fit_prior(counts)
+        boldness = BOLDNESS_AT_RATE_0 + (BOLDNESS_AT_RATE_1 - BOLDNESS_AT_RATE_0) * mean
+        remaining = self._remaining(counts) * min(1, CROWD / counts.pulls.shape[-1])
+
+        def index(p: Floats, m: Floats) -> Floats:
+            x = remaining / m
+            allowance = boldness * np.log1p(x / (4 * np.sqrt(np.maximum(1, np.log(x)))))
+            return upper_bound(p, allowance / m)
+
+        rate = (counts.reward + strength * mean) / (counts.pulls + strength)
+        return np.minimum(rate, 1 - 1e-15), counts.made + strength, index
+
+    def _remaining(self, counts: Counts) -> Floats:
+        """With no horizon, or past it, expect to run twice as long again, after a fair start."""
         clock = counts.clock
         left = (self.horizon or 0) - clock
-        remaining = np.where(left > 0, left, clock + 100)
-        return (counts.reward + 1) / (counts.pulls + 2), counts.made + 2, remaining
-
-    def index(self, rate: Floats, evidence: Floats, time: Floats) -> Floats:
-        x = time / evidence
-        allowance = np.log1p(x / (4 * np.sqrt(np.maximum(1, np.log(x)))))
-        return upper_bound(rate, allowance / evidence)
+        return np.where(left >= 1, left, 2 * clock + 100 * counts.pulls.shape[-1])
 
 
 def upper_bound(p: Floats, divergence: Floats) -> Floats:

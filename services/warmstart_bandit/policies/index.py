@@ -5,7 +5,9 @@ which would otherwise go to one arm entirely.
 """
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 from numpy.random import Generator
@@ -15,40 +17,40 @@ from warmstart_bandit.policies.base import BasePolicy, Chooser
 from warmstart_bandit.policies.counts import Counts
 from warmstart_bandit.policies.lottery import among_best
 
+Index: TypeAlias = Callable[[Floats, Floats], Floats]
+"""From rates and evidence to indices, element by element. It must fall as the evidence grows."""
+
 
 class IndexPolicy(BasePolicy):
     @abstractmethod
-    def terms(self, counts: Counts) -> tuple[Floats, Floats, Floats]:
-        """Each arm's estimated rate, each arm's evidence in pulls, and the time that all share."""
-
-    @abstractmethod
-    def index(self, rate: Floats, evidence: Floats, time: Floats) -> Floats:
-        """The index, element by element. It must fall as the evidence grows."""
+    def ranking(self, counts: Counts) -> tuple[Floats, Floats, Index]:
+        """Each arm's estimated rate, each arm's evidence in pulls, and the index as of now."""
 
     def probabilities(self, counts: Counts) -> Floats:
-        return among_best(self.index(*self.terms(counts)))
+        rate, evidence, index_of = self.ranking(counts)
+        return among_best(index_of(rate, evidence))
 
     def chooser(self, counts: Counts) -> Chooser:
-        return _Ranking(self, counts)
+        return _Rounds(self, counts)
 
     def choose(self, counts: Counts, n: int, rng: Generator) -> Ints:
-        rate, evidence, time = self.terms(counts)
+        rate, evidence, index_of = self.ranking(counts)
         # argmax takes the first of equals, so shuffling the arms breaks ties at random.
         shuffled = rng.permutation(rate.shape[1])
         rate, evidence = rate.take(shuffled, axis=1), evidence.take(shuffled, axis=1)
-        index = self.index(rate, evidence, time)
-        runs = np.arange(len(index))
-        arms = [index.argmax(axis=1)]
+        index = index_of(rate, evidence)
+        first_cells = np.arange(0, index.size, index.shape[1])[:, None]
+        arms = [index.argmax(axis=1, keepdims=True)]
         for _ in range(n - 1):
-            chosen = runs, arms[-1]
-            evidence[chosen] += 1
-            index[chosen] = self.index(rate[chosen], evidence[chosen], time[:, 0])
-            arms.append(index.argmax(axis=1))
-        choices: Ints = shuffled[np.array(arms).T]
-        return choices
+            chosen = first_cells + arms[-1]
+            more_evidence = evidence.take(chosen) + 1
+            evidence.put(chosen, more_evidence)
+            index.put(chosen, index_of(rate.take(chosen), more_evidence))
+            arms.append(index.argmax(axis=1, keepdims=True))
+        return shuffled.take(np.concatenate(arms, axis=1))
 
 
-class _Ranking(Chooser):
+class _Rounds(Chooser):
     """Plans a round at once: its decisions are the largest of the indices that the arms would have
     after 0, 1, 2… more decisions each. Time stands still within a round."""
 
@@ -77,14 +79,14 @@ class _Ranking(Chooser):
 
     def _contenders(self, size: int) -> tuple[Ints, Floats, Floats]:
         """Arm, evidence and index of the `size` largest indices, and of any that tie with them."""
-        rate, start, time = self._policy.terms(self._counts)
+        rate, start, index_of = self._policy.ranking(self._counts)
         arms, evidence, index = np.empty(0, dtype=int), np.empty(0), np.empty(0)
         rising = np.arange(len(rate))
         depth = 0
         while len(rising) and depth < size:
             steps = np.arange(depth, min(size, depth + 2 * size // len(rising) + 1))
             more_evidence = start[rising, None] + steps
-            more_index = self._policy.index(rate[rising, None], more_evidence, time)
+            more_index = index_of(rate[rising, None], more_evidence)
             arms = np.append(arms, rising.repeat(len(steps)))
             evidence = np.append(evidence, more_evidence)
             index = np.append(index, more_index)

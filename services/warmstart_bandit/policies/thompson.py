@@ -1,14 +1,17 @@
 from typing import Literal
 
+import numpy as np
 from numpy.random import Generator
 
 from warmstart.arrays import Floats, Ints
 from warmstart_bandit.policies.counts import Counts
-from warmstart_bandit.policies.lottery import LotteryPolicy
+from warmstart_bandit.policies.lottery import LotteryPolicy, sample
 from warmstart_bandit.policies.quadrature import chance_of_being_largest
 
 # Up to this many decisions from the same counts, drawing is cheaper than integrating.
 FEW = 16
+# Integrating more arms at once spills out of the processor's cache.
+ARMS_IN_CACHE = 500
 
 
 class Thompson(LotteryPolicy):
@@ -20,11 +23,13 @@ class Thompson(LotteryPolicy):
         return chance_of_being_largest(*_posterior(counts))
 
     def choose(self, counts: Counts, n: int, rng: Generator) -> Ints:
-        if n > FEW:
-            return super().choose(counts, n, rng)
-        draws = rng.beta(*_posterior(counts), size=(n, *counts.pulls.shape))
-        arms: Ints = draws.argmax(axis=-1).T
-        return arms
+        a, b = _posterior(counts)
+        if n <= FEW:
+            arms: Ints = rng.beta(a, b, size=(n, *a.shape)).argmax(axis=-1).T
+            return arms
+        parts = min(len(a), 1 + a.size // ARMS_IN_CACHE)
+        chances = map(chance_of_being_largest, np.array_split(a, parts), np.array_split(b, parts))
+        return sample(np.vstack(list(chances)), n, rng)
 
 
 def _posterior(counts: Counts) -> tuple[Floats, Floats]:

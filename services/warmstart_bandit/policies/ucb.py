@@ -5,7 +5,7 @@ from pydantic import Field
 
 from warmstart.arrays import Floats
 from warmstart_bandit.policies.counts import Counts
-from warmstart_bandit.policies.index import IndexPolicy
+from warmstart_bandit.policies.index import Index, IndexPolicy
 
 
 class Ucb(IndexPolicy):
@@ -19,11 +19,8 @@ class Ucb(IndexPolicy):
         default=2, gt=0, le=100, description="The weight of uncertainty. Low rates want less."
     )
 
-    def terms(self, counts: Counts) -> tuple[Floats, Floats, Floats]:
+    def ranking(self, counts: Counts) -> tuple[Floats, Floats, Index]:
         made = counts.made
         # At N = 0 the bonus would vanish, and with it the spreading of a first batch.
-        return counts.mean, made, np.maximum(made.sum(axis=-1, keepdims=True), 1)
-
-    def index(self, rate: Floats, evidence: Floats, time: Floats) -> Floats:
-        index: Floats = rate + np.sqrt(self.exploration * np.log1p(time) / (evidence + 0.001))
-        return index
+        doubt = self.exploration * np.log1p(np.maximum(made.sum(axis=-1, keepdims=True), 1))
+        return counts.mean, made, lambda q, n: q + np.sqrt(doubt / (n + 0.001))
