@@ -45,7 +45,7 @@ def main(path: Path) -> None:
 
     for seed in range(SEEDS):
         tried.clear()
-        found = fittest(recorded, np.random.default_rng(seed))
+        found = fittest(recorded, corpus, np.random.default_rng(seed))
         print(f"seed {seed}: {found!s:12} {excess[found]:.2%} above, {len(tried)} evaluations")
 
 

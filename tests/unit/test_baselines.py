@@ -52,12 +52,14 @@ def by_definition(model, corpus, rows):
         evidence[item] = rated.get(item, bias) - bias
         evidence[ITEMS + item] = (item in rated) - model.answer_rate[item]
 
-    similarity = profiles @ evidence / np.linalg.norm(profiles, axis=1)
-    weight = np.maximum(similarity - max(np.sort(similarity)[-neighbours.NEAREST], 0), 0)
+    product = profiles @ evidence + neighbours.BIAS_WEIGHT * bias * model.bias
+    similarity = product / np.linalg.norm(profiles, axis=1)
+    weight = np.maximum(similarity - max(np.sort(similarity)[-neighbours.NEAREST], 0), 0) ** 0.5
     if weight.any():
         weight *= weight.sum() / (weight @ weight)
-    lift = weight @ residual / (weight @ seen + neighbours.RATING_PRIOR)
-    return np.clip(model.item_mean + model.spread * (bias + lift), 0, 5)
+    taste = weight @ residual / (weight @ seen + neighbours.RATING_PRIOR)
+    bias -= neighbours.EXPLAINED * taste[list(rated)].sum() / (len(rated) + neighbours.BIAS_PRIOR)
+    return np.clip(model.item_mean + model.spread * (bias + taste), 0, 5)
 
 
 @given(st.lists(answer_rows, min_size=1, max_size=4))

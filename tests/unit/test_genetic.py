@@ -58,12 +58,13 @@ def test_bits_flip_and_parents_cross_at_the_papers_rates():
 
 def test_on_eachmovie_the_search_nears_enumeration_with_under_half_its_evaluations(data):
     reading = read_ratings(data / "eachmovie/votes.csv.gz")
-    error = validation_error(Corpus.of(reading.ratings, reading.scale), default_rng(0))
+    corpus = Corpus.of(reading.ratings, reading.scale)
+    error = validation_error(corpus, default_rng(0))
     errors = {stages: error(stages) for stages in VALID}
     close = 0
     for seed in range(10):
         calls = []
-        found = fittest(recording(errors.get, calls), default_rng(seed))
+        found = fittest(recording(errors.get, calls), corpus, default_rng(seed))
         close += errors[found] <= 1.005 * min(errors.values())
         assert len(calls) < len(VALID) / 2
     assert close >= 9

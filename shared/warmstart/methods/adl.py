@@ -56,9 +56,8 @@ class Adl:
         members = self._members(groups).astype(np.float32)
         if self.weighted:
             affinity = np.maximum(members, self.outsider_weight)[place]
-            return self.neighbours.weighted_mean(
-                answers, self.neighbours.nearest(answers, affinity)
-            )
+            weights = self.neighbours.nearest(answers, affinity)
+            return self.neighbours.weighted_mean(answers, weights)
         score, rating = self.neighbours.mean(csr_array(members))
         return Forecast(score[place], rating[place])
 

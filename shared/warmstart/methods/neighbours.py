@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -13,6 +13,10 @@ from warmstart.arrays import Arrays, Floats, Ints
 from warmstart.methods.interface import Answers, Forecast
 
 NEAREST = 150
+BIAS_WEIGHT = 2.0
+"""How much it adds to a similarity that both users are generous, or both harsh."""
+EXPLAINED = 0.5
+"""Neighbours are picked for matching the answers, so only this share of the match is believed."""
 # How much evidence it takes to move each estimate halfway from its prior.
 BIAS_PRIOR = 4.0
 RATING_PRIOR = 6.0
@@ -53,7 +57,7 @@ class Neighbours:
         return len(self.bias)
 
     def nearest(self, answers: Answers, affinity: Floats | None = None) -> csr_array:
-        """w [users, neighbours]: by how much each similarity passes that of the `NEAREST`-th.
+        """w [users, neighbours]: the root of each similarity's lead over the `NEAREST`-th.
 
         A weight fades to zero at the edge, so ties there change nothing. A user's weights add up
         to the effective number of neighbours, (Σw)² / Σw². `affinity` scales the similarities.
@@ -64,16 +68,21 @@ class Neighbours:
         if len(self) > NEAREST:
             weight -= np.partition(weight, -NEAREST, axis=1)[:, -NEAREST, None].clip(0)
         user, neighbour = np.divmod(np.flatnonzero(weight > 0), len(self))
-        near = weight[user, neighbour].astype(float)
+        near = np.sqrt(weight[user, neighbour], dtype=float)
         near *= np.bincount(user, near)[user] / np.bincount(user, near**2)[user]
         starts = np.searchsorted(user, np.arange(len(answers) + 1))
         return csr_array((near.astype(np.float32), neighbour, starts), shape=weight.shape)
 
     def weighted_mean(self, answers: Answers, weights: csr_array) -> Forecast:
-        """r̂ = μᵢ + σ·(bᵤ + Σ wᵥ·eᵥᵢ / (Σ wᵥ + prior)), over the neighbours who rated i."""
+        """r̂ = μᵢ + σ·(bᵤ + tᵢ), with taste tᵢ = Σ wᵥ·eᵥᵢ / (Σ wᵥ + prior) over i's raters.
+
+        The user's bias bᵤ comes from what taste leaves unexplained in the answers.
+        """
         raters, likes, residuals = self._totals(weights)
-        bias, _, _ = self._evidence(answers)
-        return self._forecast(likes, bias[:, None] + residuals / (raters + RATING_PRIOR))
+        taste = residuals / (raters + RATING_PRIOR)
+        explained = EXPLAINED * self.spread * taste[answers.user, answers.item]
+        bias, _, _ = self._evidence(replace(answers, rating=answers.rating - explained))
+        return self._forecast(likes, bias[:, None] + taste)
 
     def mean(self, members: csr_array) -> Forecast:
         """The mean rating by each row's members, drawn towards μᵢ where few of them rated i."""
@@ -112,12 +121,12 @@ class Neighbours:
         return bias.astype(np.float32), surprise, rated - self.answer_rate[answers.item]
 
     def _similarity(self, answers: Answers) -> Floats:
-        """[users, neighbours]: the cosine of (e, seen − p), times a constant for each user."""
-        _, surprise, familiarity = self._evidence(answers)
+        """[users, neighbours]: the product of two users' (b, e, seen − p), over v's length."""
+        bias, surprise, familiarity = self._evidence(answers)
         items, place = np.unique(answers.item, return_inverse=True)
         evidence = np.zeros((len(answers), 2, len(items)), np.float32)
         evidence[answers.user, :, place] = np.column_stack([surprise, familiarity])
-        product = np.zeros((len(answers), len(self)), np.float32)
+        product = np.outer(BIAS_WEIGHT * bias, self.bias / self._length)
         for start in range(0, len(items), ITEMS_AT_ONCE):
             part = slice(start, start + ITEMS_AT_ONCE)
             residual = self._raters[items[part]]

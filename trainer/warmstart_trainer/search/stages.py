@@ -17,18 +17,21 @@ from warmstart_trainer.fitting.adl import SERVED, Grower
 from warmstart_trainer.fitting.labels import Trial
 from warmstart_trainer.search.genetic import GENES, QUESTIONS, Stages, evolve
 
-POPULATION, GENERATIONS = 12, 6
+POPULATION, GENERATIONS = 20, 6
+SMALL_CORPUS = 200_000
+"""With fewer ratings the fitness is mostly noise, so half the population searches it."""
 MOST_USERS, MOST_ITEMS, MOST_RATINGS = 3_000, 2_000, 500_000
 FEWEST_JUDGES = 20
 
 
 def search_stages(corpus: Corpus, rng: np.random.Generator) -> Stages:
     """Three stage lengths that add up to 30, for the served ADL."""
-    return fittest(validation_error(corpus, rng), rng)
+    return fittest(validation_error(corpus, rng), corpus, rng)
 
 
-def fittest(error: Callable[[Stages], float], rng: np.random.Generator) -> Stages:
-    return evolve(error, rng, size=POPULATION, generations=GENERATIONS, repair=True)[-1].fittest
+def fittest(error: Callable[[Stages], float], corpus: Corpus, rng: np.random.Generator) -> Stages:
+    size = POPULATION // 2 if corpus.ratings.nnz < SMALL_CORPUS else POPULATION
+    return evolve(error, rng, size=size, generations=GENERATIONS, repair=True)[-1].fittest
 
 
 def validation_error(corpus: Corpus, rng: np.random.Generator) -> Callable[[Stages], float]:
