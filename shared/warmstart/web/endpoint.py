@@ -5,7 +5,7 @@ Any other argument comes from the path or the query.
 """
 
 import inspect
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable
 from enum import IntEnum
 from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
 
@@ -42,11 +42,13 @@ class Endpoint:
         self.returns = hints.pop("return")
         self.wants_caller = hints.pop("caller", None) is not None
         self.body = hints.pop("body", None)
-        self.parameters = {name: TypeAdapter(hint) for name, hint in hints.items()}
-        defaults = inspect.signature(handler).parameters
-        self.required = {
-            name for name in hints if defaults[name].default is inspect.Parameter.empty
+        self.parameters = hints
+        self.defaults = {
+            name: parameter.default
+            for name, parameter in inspect.signature(handler).parameters.items()
+            if parameter.default is not parameter.empty
         }
+        self._adapters = {name: TypeAdapter(hint) for name, hint in hints.items()}
         self._one, self._many = _one_and_many(self.body)
 
     def parse_body(self, raw: bytes) -> Any:
@@ -57,17 +59,19 @@ class Endpoint:
         except ValidationError as error:
             raise InvalidInputError(describe(error)) from None
 
-    def parse_parameters(self, given: Mapping[str, str]) -> dict[str, Any]:
-        if missing := self.required - given.keys():
-            raise InvalidInputError(f"{min(missing)}: this parameter is required")
+    def parse_parameters(self, given: Iterable[tuple[str, str]]) -> dict[str, Any]:
         parsed = {}
-        for name, text in given.items():
+        for name, text in given:
             if name not in self.parameters:
                 raise InvalidInputError(f"{name[:50]}: there is no such parameter")
+            if name in parsed:
+                raise InvalidInputError(f"{name}: this parameter may be given once")
             try:
-                parsed[name] = self.parameters[name].validate_python(text)
+                parsed[name] = self._adapters[name].validate_python(text)
             except ValidationError as error:
                 raise InvalidInputError(f"{name}: {describe(error)}") from None
+        if missing := self.parameters.keys() - self.defaults.keys() - parsed.keys():
+            raise InvalidInputError(f"{min(missing)}: this parameter is required")
         return parsed
 
 

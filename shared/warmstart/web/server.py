@@ -1,6 +1,7 @@
 """Serving endpoints: the key, the size limit, the call, and the status of each failure."""
 
 import hmac
+import re
 import time
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -15,27 +16,23 @@ from starlette.types import Receive, Scope, Send
 
 from warmstart import errors, limits, metrics
 from warmstart.web.endpoint import Access, Endpoint
+from warmstart.web.refusals import REFUSALS, Problem, TooLargeError, UnknownKeyError
 
-STATUS: Mapping[type[Exception], int] = {
-    errors.ForbiddenError: 403,
-    errors.NotFoundError: 404,
-    errors.ConflictError: 409,
-    errors.InvalidInputError: 422,
-    errors.OverloadedError: 429,
-    errors.UnavailableError: 503,
-}
-REFUSALS = (HTTPException, *STATUS)
+_STATUS = {refusal.error: status for status, refusal in REFUSALS.items()}
+_REFUSED = tuple(_STATUS)
 
 
 def web_app(
     endpoints: Sequence[Endpoint], keys: Mapping[Access, str], pages: Sequence[BaseRoute] = ()
 ) -> Starlette:
-    bearers = [(keys[access].encode(), access) for access in sorted(keys)]
+    bearers = [(keys[access].encode(), access) for access in sorted(keys) if keys[access]]
     by_path: dict[str, dict[str, Endpoint]] = {}
     for each in endpoints:
         by_path.setdefault(each.path, {})[each.method] = each
     routes = [Route(path, _Resource(of, bearers), methods=list(of)) for path, of in by_path.items()]
-    app = Starlette(routes=[*routes, *pages], exception_handlers={HTTPException: _refusal})
+    for route in routes:  # Or a name that ends in a line break would be read without it.
+        route.path_regex = re.compile(route.path_regex.pattern, re.DOTALL)
+    app = Starlette(routes=[*routes, *pages], exception_handlers={HTTPException: _unrouted})
     app.router.redirect_slashes = False
     return app
 
@@ -58,8 +55,9 @@ class _Resource:
             response = reply if isinstance(reply, Response) else _json(reply)
         except ClientDisconnect:
             return
-        except REFUSALS as error:
-            response = _refusal(request, error)
+        except _REFUSED as error:
+            status = next(code for kind, code in _STATUS.items() if isinstance(error, kind))
+            response = _json(Problem(detail=str(error)), status, REFUSALS[status].headers)
         await response(scope, receive, send)
         kind = endpoint, response.status_code
         if kind not in self._timers:
@@ -73,11 +71,11 @@ class _Resource:
         if caller < endpoint.access:
             if caller:
                 raise errors.ForbiddenError("this needs the admin key")
-            fault = "send a valid key, as `Authorization: Bearer KEY`"
-            raise HTTPException(401, fault, {"WWW-Authenticate": "Bearer"})
+            raise UnknownKeyError("send a valid key, as `Authorization: Bearer KEY`")
         arguments = {}
         if endpoint.parameters:
-            arguments = endpoint.parse_parameters({**request.query_params, **request.path_params})
+            given = [*request.path_params.items(), *request.query_params.multi_items()]
+            arguments = endpoint.parse_parameters(given)
         if endpoint.wants_caller:
             arguments["caller"] = caller
         if endpoint.body:
@@ -103,7 +101,7 @@ async def _read(request: Request, declared: int) -> bytes:
         body += event.get("body", b"")
         if not event.get("more_body") and len(body) <= limits.BODY_BYTES:
             return bytes(body)
-    raise HTTPException(413, f"a body is at most {limits.BODY_BYTES} bytes")
+    raise TooLargeError(f"a body is at most {limits.BODY_BYTES} bytes")
 
 
 def _json(value: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
@@ -111,8 +109,5 @@ def _json(value: Any, status: int = 200, headers: Mapping[str, str] | None = Non
     return Response(content, status, headers, "application/json")
 
 
-def _refusal(request: Request, error: BaseException) -> Response:
-    if isinstance(error, HTTPException):
-        return _json({"detail": error.detail}, error.status_code, error.headers)
-    status = next(code for kind, code in STATUS.items() if isinstance(error, kind))
-    return _json({"detail": str(error)}, status, {"Retry-After": "1"} if status >= 429 else None)
+def _unrouted(_: Request, error: Any) -> Response:
+    return _json(Problem(detail=error.detail), error.status_code, error.headers)
