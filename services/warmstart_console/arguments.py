@@ -7,7 +7,6 @@ import click
 from warmstart import limits
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-METHODS = ("adl", "dtree", "popu", "posterior")
 
 
 def parse_stages(text: str) -> tuple[int, ...]:

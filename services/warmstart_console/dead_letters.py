@@ -1,13 +1,15 @@
 """Reading refused events, and sending them again once their cause is mended."""
 
 import base64
+from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
 
 import msgspec
 from pydantic import TypeAdapter, ValidationError
 
 from warmstart.events import DeadLetter, Topic
-from warmstart.log.interface import Log, Positions
+from warmstart.log.interface import Log, Message, Positions, message
 
 _LETTER = TypeAdapter(DeadLetter)
 
@@ -33,18 +35,15 @@ async def latest(log: Log, count: int) -> list[DeadLetter]:
     return sorted(letters, key=lambda letter: (letter["time"], letter["offset"]))[::-1][:count]
 
 
-async def resend(log: Log, letters: Sequence[DeadLetter]) -> int:
-    """Return how many were whole JSON objects, and so could be sent."""
-    sent = 0
+def as_events(letters: Sequence[DeadLetter]) -> dict[Topic, list[Message]]:
+    """Those that are whole JSON objects, ready to be logged again."""
+    messages: dict[Topic, list[Message]] = defaultdict(list)
     for letter in letters:
-        try:
-            event = msgspec.json.decode(
-                base64.b64decode(letter["original_base64"] or ""), type=dict
-            )
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-            continue
-        # With its first time and a fixed id, an event that is sent twice still counts once.
-        value = msgspec.json.encode({"id": letter["id"], "time": letter["time"], **event})
-        await log.append(Topic(letter["topic"]), [(letter["partition"], b"", value)])
-        sent += 1
-    return sent
+        with suppress(ValueError, RecursionError, msgspec.DecodeError):
+            original = base64.b64decode(letter["original_base64"] or "")
+            event = msgspec.json.decode(original, type=dict)
+            # With its first time and a fixed id, an event that is sent twice still counts once.
+            stamped = {"id": letter["id"], "time": letter["time"], **event}
+            again = message(letter["id"], stamped, route=letter["partition"])
+            messages[Topic(letter["topic"])].append(again)
+    return messages

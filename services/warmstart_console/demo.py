@@ -120,8 +120,8 @@ class Demo:
                     report(done := done + len(rows), len(newcomers))
         rate = feeder.sent / (time.perf_counter() - began)
         results.print(
-            f"\nInterviewed {len(np.unique(newcomers.user)):,} newcomers in {feeder.sent:,} events, "
-            f"at {rate:,.0f} events a second."
+            f"\nInterviewed {len(np.unique(newcomers.user)):,} newcomers in {feeder.sent:,} "
+            f"events, at {rate:,.0f} events a second."
         )
         if methods:
             outcome = await self._call("GET", "experiments/questionnaire-method")

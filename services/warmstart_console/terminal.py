@@ -12,12 +12,21 @@ from rich.table import Column, Table
 results = Console(markup=False, highlight=False, emoji=False)
 remarks = Console(markup=False, highlight=False, emoji=False, stderr=True, soft_wrap=True)
 
+_CONTROLS = dict.fromkeys(
+    [*range(10), *range(11, 32), *range(127, 160)], "\N{REPLACEMENT CHARACTER}"
+)
+
+
+def printable(value: object) -> str:
+    """Without control characters, by which a title could command the terminal."""
+    return str(value).translate(_CONTROLS)
+
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     columns = (Column(name, overflow="fold") for name in header)
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False)
     for row in rows:
-        table.add_row(*map(str, row))
+        table.add_row(*map(printable, row))
     results.print(f"\n{title}", style="bold")
     results.print(table)
 

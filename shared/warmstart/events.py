@@ -7,6 +7,7 @@ from pydantic import Discriminator, Field, Tag, with_config
 from typing_extensions import TypedDict
 
 from warmstart.fields import CLOSED, Id, Share, Stars, Time
+from warmstart.methods import MethodName
 
 
 class Topic(StrEnum):
@@ -21,7 +22,6 @@ class Topic(StrEnum):
 CONSUMED = (Topic.RATINGS, Topic.DECISIONS, Topic.REWARDS)
 """The topics that the services apply to their state."""
 
-MethodName: TypeAlias = Literal["adl", "dtree", "popu", "posterior"]
 Goal: TypeAlias = Literal["like", "finish"]
 
 

@@ -54,12 +54,12 @@ def show(version: str | None) -> None:
     from warmstart.backend import Backend
     from warmstart_console.reports import print_scores
     from warmstart_console.stack.running import with_stack
-    from warmstart_console.terminal import results
+    from warmstart_console.terminal import printable, results
     from warmstart_trainer.routes import Routes
 
     def grow(tree: Tree, branches: list[Any]) -> Tree:
         for branch in branches:
-            grow(tree.add(branch["label"]), branch["children"])
+            grow(tree.add(printable(branch["label"])), branch["children"])
         return tree
 
     async def draw(backend: Backend) -> None:

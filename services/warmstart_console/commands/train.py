@@ -2,7 +2,8 @@
 
 import click
 
-from warmstart_console.arguments import METHODS, parse_stages
+from warmstart.methods import METHODS
+from warmstart_console.arguments import parse_stages
 
 AUTO = "auto"
 

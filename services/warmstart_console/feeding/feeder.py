@@ -13,7 +13,7 @@ from warmstart.log.interface import Message
 from warmstart.scale import Scale
 from warmstart_console import dead_letters
 from warmstart_console.reading import Reading
-from warmstart_console.terminal import remarks
+from warmstart_console.terminal import printable, remarks
 
 PATIENCE = 60
 ENOUGH_TO_JUDGE = 20
@@ -23,7 +23,7 @@ class Feeder:
     def __init__(self, backend: Backend) -> None:
         self.backend = backend
         self.sent = 0
-        self.topics = {Topic.RATINGS}
+        self.topics = set[Topic]()
 
     async def send(self, topic: Topic, messages: Sequence[Message]) -> None:
         """Log these while the previous ones are being applied, and then wait for those."""
@@ -43,10 +43,11 @@ async def feeding(backend: Backend) -> AsyncIterator[Feeder]:
     """On leaving, all that was sent has taken effect, and whatever was refused is reported."""
     letters_before = await backend.progress.ends(Topic.DEAD_LETTERS)
     yield (feeder := Feeder(backend))
-    await backend.progress.drain(*feeder.topics, patience=PATIENCE)
+    for topic in feeder.topics:
+        await backend.progress.drain(topic, patience=PATIENCE)
     letters = dead_letters.read(backend.log, letters_before)
     for reason, count in Counter([each["reason"] async for each in letters]).most_common(5):
-        remarks.print(f"{count:,} events went to the dead letters meanwhile: {reason}")
+        remarks.print(f"{count:,} events went to the dead letters meanwhile: {printable(reason)}")
 
 
 def check_scale(reading: Reading, stored: Scale | None) -> None:
