@@ -1,0 +1,44 @@
+// The first step: which method asks the questions.
+
+import { heading } from "../parts/blocks.js";
+import { h } from "../parts/dom.js";
+
+const METHODS = {
+  posterior: "Asks what it expects to learn most from, given your answers so far.",
+  adl: "Sorts you into a group after each stage, and asks that group's list.",
+  dtree: "Follows a decision tree from one answer to the next question.",
+  popu: "Asks everybody about the most rated items.",
+};
+
+/** The producer key cannot see the registry, so it is offered every method. */
+export function methodChoice(registry, begin) {
+  const live = registry && registry.versions.find((version) => version.name === registry.live);
+  const offered = Object.entries(METHODS).filter(([name]) => !registry || live?.scores[name]);
+  const usual = live
+    ? `What new users get: ${live.method}, from ${live.name}.`
+    : "What new users get.";
+  const onsubmit = (event) => {
+    event.preventDefault();
+    begin(new FormData(event.target).get("method") || undefined);
+  };
+  return h(
+    "form.page",
+    { key: "methods", onsubmit },
+    heading(
+      "Try the questionnaire",
+      "Rate a few items as a new user would, then see what is recommended and why.",
+    ),
+    h(
+      "fieldset.methods",
+      h("legend", "Method"),
+      option("", "default", usual),
+      offered.map(([name, summary]) => option(name, name, summary)),
+    ),
+    h("div.actions", h("button.primary", "Start")),
+  );
+}
+
+function option(value, name, summary) {
+  const radio = h("input", { type: "radio", name: "method", value, checked: !value });
+  return h("label", { key: name }, radio, h("strong", name), " ", h("span.quiet", summary));
+}
