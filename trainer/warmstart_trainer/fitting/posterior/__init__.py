@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from warmstart.arrays import Floats
 from warmstart.errors import TooLittleDataError
@@ -22,22 +23,36 @@ RANKING_STAKE = 0.3
 
 def fit(corpus: Corpus, stages: tuple[int, ...], rng: np.random.Generator) -> Posterior:
     _require_enough(corpus)
-    seen, habits = fit_seen(corpus, rng)
-    rating = fit_opinions(corpus, seen, habits, rng)
-    # What a user sees depends only on their habits, which are the last traits of their taste.
-    opinions = rating.loading.shape[1] - habits.shape[1]
-    seen = seen._replace(loading=np.pad(seen.loading, [(0, 0), (opinions, 0)]))
+    model = _fit_model(corpus, rng)
     threshold = _like_threshold(corpus)
     method = Posterior(
         stages,
         corpus.scale,
-        TasteModel(seen, rating, float(corpus.report_chance[ASKED])),
+        model,
         threshold,
-        _stakes(seen, rating, threshold),
+        _stakes(model.seen, model.rating, threshold),
         opening=np.empty(0, dtype=np.intp),
     )
     (opening,) = method.ask(Answers.of([[]]), 0, np.zeros((1, corpus.items), dtype=bool))
     return replace(method, opening=opening)
+
+
+def _fit_model(corpus: Corpus, rng: np.random.Generator) -> TasteModel:
+    """Items that nobody rated or was asked about cost nothing: all share one blank column."""
+    touched = (corpus.popularity > 0) | (corpus.asked.sum(axis=0) > 0)
+    column = np.where(touched, touched.cumsum() - 1, touched.sum()).astype(np.int32)
+
+    def narrowed(matrix: csr_array) -> csr_array:
+        layout = (matrix.data, column[matrix.indices], matrix.indptr)
+        return csr_array(layout, shape=(corpus.users, int(column.max()) + 1))
+
+    narrow = replace(corpus, ratings=narrowed(corpus.ratings), asked=narrowed(corpus.asked))
+    seen, habits = fit_seen(narrow, rng)
+    rating = fit_opinions(narrow, seen, habits, rng)
+    # What a user sees depends only on their habits, which are the last traits of their taste.
+    opinions = rating.loading.shape[1] - habits.shape[1]
+    seen = seen._replace(loading=np.pad(seen.loading, [(0, 0), (opinions, 0)]))
+    return TasteModel(seen.of(column), rating.of(column), float(corpus.report_chance[ASKED]))
 
 
 def _require_enough(corpus: Corpus) -> None:

@@ -20,7 +20,7 @@ from warmstart_trainer.corpus import Corpus
 from warmstart_trainer.fitting.posterior.moments import blocks, outer, pack, times, unpack
 
 RANK = 16
-SWEEPS = 15
+SWEEPS = 10
 USER_RIDGE, ITEM_RIDGE = 60.0, 20.0
 NOISE_PRIOR = 100
 """An item's noise is drawn to the overall noise as if by this many ratings."""
