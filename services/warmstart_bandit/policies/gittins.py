@@ -10,7 +10,7 @@ from warmstart_bandit.policies.prior import fit_prior
 
 # Tuned on simulated arms, for the least mean regret with a tail no worse than Thompson's.
 BOLDNESS_AT_RATE_0 = 1.4
-BOLDNESS_AT_RATE_1 = 0.6
+BOLDNESS_AT_RATE_1 = 0.75
 CROWD = 10
 """Beyond this many arms, they share the remaining decisions: each is less likely to be the best."""
 
