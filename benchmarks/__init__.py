@@ -1,0 +1,1 @@
+"""Warmstart measured beside its peers, on generated data. `./run bench` runs `__main__`."""

@@ -1,0 +1,1 @@
+"""What Warmstart is measured against, each written as a user of that tool would write it."""

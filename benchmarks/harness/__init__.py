@@ -1,0 +1,1 @@
+"""What every benchmark shares: processes and their meters, figures, and the report."""
