@@ -1,7 +1,8 @@
 // Calls to /v1, and the key that they carry. The key lasts as long as the tab.
 
 const KEY = "warmstart.key";
-const PATIENCE_MS = 25_000;
+/** A read is soon tried again. A write may have to wait for the workers to catch up. */
+const [READ_PATIENCE_MS, WRITE_PATIENCE_MS] = [8000, 25_000];
 
 export const key = {
   get: () => sessionStorage.getItem(KEY),
@@ -19,7 +20,7 @@ export class ApiError extends Error {
 
 export const get = (route, query) => call("GET", route, { query });
 
-export async function call(method, route, { query, body, patience = PATIENCE_MS } = {}) {
+export async function call(method, route, { query, body }) {
   let reply, text;
   try {
     reply = await fetch(`v1/${route}${query ? `?${new URLSearchParams(query)}` : ""}`, {
@@ -30,7 +31,7 @@ export async function call(method, route, { query, body, patience = PATIENCE_MS 
       },
       body: JSON.stringify(body),
       cache: "no-store",
-      signal: AbortSignal.timeout(patience),
+      signal: AbortSignal.timeout(method === "GET" ? READ_PATIENCE_MS : WRITE_PATIENCE_MS),
     });
     text = await reply.text();
   } catch {

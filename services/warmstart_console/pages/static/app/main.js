@@ -16,7 +16,6 @@ import { signals } from "./signals.js";
 const ADMIN_PAGES = { experiments, questionnaires, models, health, try: trial };
 const PRODUCER_PAGES = { try: trial };
 const PAUSE_MS = 2000;
-const PAUSE_PER_LOAD_TIME = 5;
 
 let admin = true;
 let refused = false;
@@ -38,7 +37,10 @@ function draw() {
 function turnToPage() {
   const { page } = place();
   const name = Object.hasOwn(openPages(), page) ? page : Object.keys(openPages())[0];
-  if (name !== shown.name) shown = { name };
+  if (name !== shown.name) {
+    shown = { name };
+    scrollTo(0, 0);
+  }
   draw();
 }
 
@@ -60,8 +62,8 @@ async function refresh() {
   if (loaded.failure?.status === 401) return refuse();
   Object.assign(shown, loaded);
   // A page that is slow to load is loaded less often, so that watching stays cheap for the service.
-  const pause = Math.max(PAUSE_MS, PAUSE_PER_LOAD_TIME * (performance.now() - began));
-  timer = setTimeout(() => document.hidden || refresh(), Math.min(pause, 5 * PAUSE_MS));
+  const pause = loaded.failure ? PAUSE_MS : PAUSE_MS + 2 * (performance.now() - began);
+  timer = setTimeout(() => document.hidden || refresh(), pause);
   draw();
 }
 
@@ -87,8 +89,9 @@ function refuse() {
   document.querySelector("input").focus();
 }
 
+/** Nothing of this visit stays for whoever signs in next. */
 function signOut() {
-  key.drop();
+  sessionStorage.clear();
   location.reload();
 }
 

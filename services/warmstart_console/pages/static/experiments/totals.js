@@ -16,10 +16,14 @@ export function policyTotals({ design, policies, verdict }) {
     const label = [name, " ", kind !== name && h("span.quiet", kind)];
     return row(name, label, percent(share), count(users), meter(mean / leader.mean, decimal(mean)));
   });
+  const sentences = verdict.split(/(?<=per user\.) /);
   return card(
     "Verdict",
     null,
-    h("p.verdict", verdict),
+    h(
+      "div.verdict",
+      sentences.map((sentence) => h("p", sentence)),
+    ),
     table(["Policy", "Share", "Users", "Per user"], rows),
   );
 }

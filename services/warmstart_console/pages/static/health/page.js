@@ -10,8 +10,14 @@ import { condition, rates, readings, totalLag } from "./vitals.js";
 
 export const title = "Health";
 
+let latest = {};
+
+/** The log is read again only when it has been given another letter. */
 export async function load() {
-  return { letters: await get("dead-letters") };
+  const logged = readings.at(-1)?.logged["dead-letters"];
+  if (!latest.letters || latest.logged !== logged)
+    latest = { logged, letters: await get("dead-letters") };
+  return latest;
 }
 
 export function view({ letters }) {

@@ -1,10 +1,10 @@
 // The readings of /v1/health since the tab was opened, and what they amount to.
 
-import { ApiError, call } from "../app/api.js";
+import { ApiError, get } from "../app/api.js";
 import { counted } from "../parts/format.js";
 
 const KEPT = 150;
-const PATIENCE_MS = 5000;
+
 /** A lag above this is more than the batches in hand. */
 const BEHIND = 10_000;
 /** The share of Redis's memory at which the service stops taking events. */
@@ -19,7 +19,7 @@ let trouble = null;
 /** Take a reading, and return the HTTP status. */
 export async function checkVitals() {
   try {
-    const reading = await call("GET", "health", { patience: PATIENCE_MS });
+    const reading = await get("health");
     trouble = reading.problem && { label: "Unavailable", advice: reading.problem };
     const measured = Object.keys(reading.logged).length > 0;
     if (measured && reading.time > (readings.at(-1)?.time ?? 0)) readings.push(reading);
@@ -27,7 +27,7 @@ export async function checkVitals() {
     return 200;
   } catch (failure) {
     if (!(failure instanceof ApiError)) throw failure;
-    const advice = "What you see may be out of date. Check the service with `warmstart status`.";
+    const advice = "What you see may be out of date. Check that it runs; this page keeps trying.";
     trouble = [401, 403].includes(failure.status) ? null : { label: "Not answering", advice };
     return failure.status;
   }

@@ -4,13 +4,7 @@ import { badge, card, meter, notice, row, table } from "../parts/blocks.js";
 import { h } from "../parts/dom.js";
 import { change, counted, decimal, percent } from "../parts/format.js";
 
-const COLUMNS = [
-  "Method",
-  "Stages",
-  "RMSE, lower is better",
-  "nDCG@10, higher is better",
-  "Answered",
-];
+const COLUMNS = ["Method", "Stages", "RMSE", "nDCG@10", "Answered"];
 
 export function scores(version) {
   const { name, no_questions: baseline, refusal } = version;
@@ -33,7 +27,7 @@ export function scores(version) {
     row(
       method,
       [method, " ", method === version.method && badge("good", "default")],
-      score.stages.join(" + ") || "–",
+      score.stages.join(", ") || "–",
       against(score, "rmse", -1),
       against(score, "ndcg", 1),
       percent(score.answered),
@@ -42,9 +36,10 @@ export function scores(version) {
   return card(
     `Scores of ${name}`,
     `From ${counted(version.ratings, "rating")} of ${counted(version.items, "item")} by ` +
-      `${counted(version.users, "user")}. Scored on held-out users, with the change from asking no questions.`,
+      `${counted(version.users, "user")}. Scored on held-out users, with the change from ` +
+      "asking no questions. A lower RMSE is better, and so is a higher nDCG.",
     refusal && notice("warn", `${name} was not promoted: ${refusal}.`),
-    table(COLUMNS, rows),
+    h("div.scores", table(COLUMNS, rows)),
     Object.entries(version.left_out).map(([method, why]) =>
       notice("plain", `${method} was left out: ${why}`),
     ),

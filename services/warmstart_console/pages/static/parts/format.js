@@ -11,6 +11,7 @@ const THREE_PLACES = { minimumFractionDigits: 3, maximumFractionDigits: 3 };
 
 export const count = written({ maximumFractionDigits: 0 });
 export const brief = written({ maximumFractionDigits: 1 });
+export const tenths = written({ minimumFractionDigits: 1, maximumFractionDigits: 1 });
 export const exact = written({ maximumFractionDigits: 6 });
 export const compact = written({ notation: "compact", maximumSignificantDigits: 3 });
 export const decimal = written(THREE_PLACES);

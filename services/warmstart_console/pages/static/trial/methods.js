@@ -6,8 +6,8 @@ import { h } from "../parts/dom.js";
 const METHODS = {
   posterior: "Asks what it expects to learn most from, given your answers so far.",
   adl: "Sorts you into a group after each stage, and asks that group's list.",
-  dtree: "Follows a decision tree from one answer to the next question.",
-  popu: "Asks everybody about the most rated items.",
+  dtree: "A baseline for adl, with random questions and random groups.",
+  popu: "Asks everybody about the most popular items.",
 };
 
 /** The producer key cannot see the registry, so it is offered every method. */

@@ -1,8 +1,8 @@
 // What the answers led to, and which of them counted most.
 
-import { empty, heading } from "../parts/blocks.js";
+import { badge, empty, heading } from "../parts/blocks.js";
 import { h } from "../parts/dom.js";
-import { brief, exact } from "../parts/format.js";
+import { exact, tenths } from "../parts/format.js";
 
 export function recommendations({ items, method, model }) {
   const advice =
@@ -21,16 +21,17 @@ export function recommendations({ items, method, model }) {
 
 function recommendation({ title, predicted_rating: predicted, because = [] }) {
   const why = because.length
-    ? `Because you ${new Intl.ListFormat("en").format(because.map(reason))}.`
+    ? ["Because of ", because.map(reason)]
     : "No one answer of yours stands out.";
   return h(
     "li",
-    h("div", h("h2", title), h("p.quiet", why)),
+    h("h2", title),
     predicted !== null &&
-      h("p.predicted", h("strong", brief(predicted)), " ", h("small.quiet", "predicted")),
+      h("p.predicted", h("small.quiet", "predicted "), h("strong", tenths(predicted))),
+    h("p.reasons.quiet", why),
   );
 }
 
 function reason({ title, rating }) {
-  return rating === null ? `have not seen “${title}”` : `gave “${title}” ${exact(rating)}`;
+  return badge("plain", [title, ": ", h("strong", rating === null ? "not seen" : exact(rating))]);
 }
