@@ -21,6 +21,7 @@ from warmstart.state.profiles import Profiles
 from warmstart.state.shelf import Shelf
 from warmstart.state.store import Store
 from warmstart.state.writes import Writes
+from warmstart.tasks import cancel
 
 
 @asynccontextmanager
@@ -66,8 +67,7 @@ class Backend:
             try:
                 yield backend
             finally:
-                following.cancel()
-                await asyncio.wait([following])
+                await cancel(following)
 
     async def catalogue(self) -> Catalogue:
         """As it stands now. The same object is returned until it changes."""

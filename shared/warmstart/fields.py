@@ -70,6 +70,8 @@ Many: TypeAlias = Annotated[list[T], Field(max_length=limits.EVENTS_PER_REQUEST,
 
 def describe(error: ValidationError) -> str:
     """Name the first few fields at fault. Values are left out, as they may be private."""
+    if error.error_count() > 1000:  # Listing them would take seconds.
+        return f"{error.error_count()} fields are unknown or at fault"
     faults = error.errors(include_url=False, include_input=False, include_context=False)
     lines = []
     for fault in faults[:3]:

@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from warmstart.errors import ConflictError, UnavailableError
 from warmstart.state import keys
 from warmstart.state.store import Script, Store
+from warmstart.tasks import cancel
 
 LEASE = Script("lease")
 TERM_SECONDS = 10
@@ -34,6 +35,6 @@ async def lease(store: Store, *, wait: bool) -> AsyncIterator[None]:
     try:
         yield
     finally:
-        renewing.cancel()
+        await cancel(renewing)
         with suppress(UnavailableError):
             await hold(0.001)
