@@ -55,7 +55,7 @@ def _sweep(results: Results, sweep: Sweep) -> Figure:
 
 
 def _searches(results: Results) -> Figure:
-    figure = Figure(figsize=(12, 5), layout="constrained")
+    figure = Figure(figsize=(13, 5.5), layout="constrained")
     figure.suptitle("The genetic search for literal ADL, on validation users")
     panels = dict(zip(PREDICTORS, figure.subplots(ncols=len(PREDICTORS)), strict=True))
     for search in results.searches:
@@ -66,7 +66,7 @@ def _searches(results: Results) -> Figure:
         axes.plot(search.best, "o-", label=f"best, ending at {search.found}", **style)
     for predictor, axes in panels.items():
         axes.set(title=f"{predictor.capitalize()} prediction", xlabel="generation")
-        axes.legend(frameon=False)
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.13), ncols=2, frameon=False)
         _label_scales(axes, results)
     return figure
 
