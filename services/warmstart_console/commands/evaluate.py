@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from warmstart_trainer.evaluation.protocol import Panel
 
 MOST_TEST_USERS = 5_000
+HEADER = ("Questions", "RMSE", "nDCG@10", "Precision@10", "Answered", "Coverage")
 
 
 @click.command("evaluate")
@@ -71,11 +72,9 @@ def command(
         report = {"training_users": corpus.users, "test_users": len(panel), "methods": results}
         click.echo(json.dumps(report))
     else:
-        print_table(
-            f"{title}; ± is half the 95% interval",
-            ["Method", "Asked", "RMSE", "nDCG@10", "Prec.@10", "Answered", "Coverage"],
-            (_as_row(name, outcome) for name, own in compared.items() for outcome in own),
-        )
+        click.echo(f"{title}\n± is half the 95% interval.")
+        for name, own in compared.items():
+            print_table(name, HEADER, map(_as_row, own))
     if picture:
         from warmstart_trainer.evaluation.plot import plot
 
@@ -129,14 +128,13 @@ def _as_json(outcome: Outcome) -> dict[str, object]:
     }
 
 
-def _as_row(name: str, outcome: Outcome) -> list[str]:
+def _as_row(outcome: Outcome) -> list[str]:
     def estimate(figure: Estimate, style: str = ".3f") -> str:
         margin = format((figure.high - figure.low) / 2, style).lstrip("0")
         return "" if math.isnan(figure.value) else f"{figure.value:{style}}±{margin}"
 
     asked = "all" if outcome.stages is None else ",".join(map(str, outcome.stages)) or "none"
     return [
-        name if outcome.stages == () else "",
         asked,
         *map(estimate, (outcome.rmse, outcome.ndcg, outcome.precision)),
         estimate(outcome.answered, ".2f"),

@@ -119,7 +119,7 @@ class Posterior:
 
 def like_chance(margin: Floats) -> Floats:
     """For a rating expected `margin` deviations above the threshold. tanh cannot overflow."""
-    return 0.5 + 0.5 * np.tanh(0.5 * STEEPNESS * margin)
+    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * STEEPNESS * margin))
 
 
 def _seen_chance(seen: Readout, linear: Floats) -> Floats:

@@ -126,7 +126,7 @@ def _update(
         layout, weight = (own.indices, own.indptr), column_weight[own.indices]
         weights = csr_array((weight, *layout), shape=own.shape)
         weighted = csr_array((weight * own.data, *layout), shape=own.shape)
-        sums = unpack(weights @ other.moments)
+        sums = unpack(np.asarray(weights @ other.moments))
         gram = sums[:, REGRESSORS[:, None], REGRESSORS]
         target = weighted @ regressors - sums[:, OFFSET, REGRESSORS]
 

@@ -25,7 +25,8 @@ LEAST_NOISE = 0.02
 def fit_seen(corpus: Corpus, rng: np.random.Generator) -> tuple[Readout, Floats]:
     """The items' p, w and n, and the users' habits φ as [users, RANK]."""
     p = corpus.popularity
-    loading = rng.standard_normal((corpus.items, RANK)) * np.sqrt(p * (1 - p) / 4 / RANK)[:, None]
+    spread = np.sqrt(p * (1 - p) / 4 / RANK)
+    loading: Floats = rng.standard_normal((corpus.items, RANK)) * spread[:, None]
     for _ in range(SWEEPS):
         loading, habits = _sweep(corpus, _readout(corpus, loading))
     return _readout(corpus, loading), habits
