@@ -12,7 +12,8 @@ from warmstart.catalogue import ItemChange
 from warmstart.client.calls import Caller
 from warmstart.client.steps import Steps, operation
 from warmstart.errors import ConflictError, OverloadedError, UnavailableError
-from warmstart.events import Goal, MethodName, PostedEvent, Recommended, Reward
+from warmstart.events import Goal, PostedEvent, Recommended, Reward
+from warmstart.methods import MethodName
 from warmstart.web.bodies import Stage
 
 logger = logging.getLogger("warmstart.client")
