@@ -28,7 +28,7 @@ def saved(tmp_path):
 def test_public_catalogues_load_whole_in_either_encoding(data, saved, name, count, item, title):
     items = read_items(data / name)
     assert len(items) == count
-    assert Item(item, title, True) in items
+    assert Item(item, title, None) in items
     windows = (data / name).read_text().encode("cp1252", "replace").decode("cp1252")
     assert read_items(saved(windows, "cp1252")) == read_items(saved(windows))
 
@@ -57,7 +57,7 @@ def test_the_layouts_of_a_catalogue(saved, text):
     ],
 )
 def test_awkward_titles(saved, text, title):
-    assert read_items(saved(text)) == [Item("1", title, True)]
+    assert read_items(saved(text)) == [Item("1", title, None)]
 
 
 def test_a_catalogue_gives_availability_and_names_its_bad_rows(saved, capsys):
@@ -69,7 +69,7 @@ def test_a_catalogue_gives_availability_and_names_its_bad_rows(saved, capsys):
 
 
 def test_a_guessed_code_page_and_missing_titles_are_remarked_on(saved, capsys):
-    assert read_items(saved("id,titel\n1,Über uns\n", "cp1252")) == [Item("1", None, True)]
+    assert read_items(saved("id,titel\n1,Über uns\n", "cp1252")) == [Item("1", None, None)]
     remarks = capsys.readouterr().err
     assert "cp1252" in remarks
     assert "'titel'" in remarks

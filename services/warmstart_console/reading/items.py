@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from warmstart.arrays import Floats
 from warmstart.limits import TITLE_LENGTH
 from warmstart_console.reading import cells, roles
 from warmstart_console.reading.formats import open_table
@@ -23,7 +22,8 @@ _CONTROLS = re.compile(r"[\x00-\x1f\x7f]+")
 class Item(NamedTuple):
     id: str
     title: str | None
-    available: bool
+    available: bool | None
+    """None where the file does not say."""
 
 
 def read_items(path: Path, options: ReadOptions = NO_OPTIONS) -> list[Item]:
@@ -32,14 +32,17 @@ def read_items(path: Path, options: ReadOptions = NO_OPTIONS) -> list[Item]:
         rows = Rows(table, ITEMS, options)
         ids = rows.parse("id", cells.identifier, bad="")
         titles = rows.parse("title", _title, bad=None) if "title" in rows else None
-        available: Floats = np.ones(len(ids.codes))
-        if "available" in rows:
-            available = rows.numbers("available", partial(cells.flag, empty=True))
+        flag = partial(cells.flag, empty=True)
+        available = rows.parse("available", flag, bad=False) if "available" in rows else None
         warn_of_rejected(path, rows.finish())
     if not titles and (ignored := rows.layout.ignored):
         remarks.print(f"{path}: no column is named title, among {rows.layout.labels(ignored)}")
     items = (
-        Item(ids[line], titles[line] if titles else None, bool(available[line]))
+        Item(
+            ids[line],
+            titles[line] if titles else None,
+            bool(available[line]) if available else None,
+        )
         for line in np.flatnonzero(rows.kept).tolist()
     )
     return list({item.id: item for item in items}.values())

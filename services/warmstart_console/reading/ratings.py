@@ -14,11 +14,12 @@ from warmstart.errors import TooLittleDataError
 from warmstart.ratings import Ratings, infer_scale
 from warmstart.scale import Scale
 from warmstart_console.reading import cells, roles
+from warmstart_console.reading.columns import Coded
 from warmstart_console.reading.formats import open_table
 from warmstart_console.reading.latest import latest_in_time_order
 from warmstart_console.reading.layout import Sample, Subject, mostly
 from warmstart_console.reading.rejected import Rejected
-from warmstart_console.reading.rows import Coded, Rows
+from warmstart_console.reading.rows import Rows
 from warmstart_console.reading.times import DATE, clock_column, looks_like_time
 from warmstart_console.reading_options import NO_OPTIONS, ReadOptions
 

@@ -2,16 +2,14 @@
 
 import reprlib
 from collections.abc import Callable
-from dataclasses import dataclass
-from itertools import compress
-from typing import Any, Generic, TypeVar
+from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from warmstart.arrays import Flags, Floats, Ints
+from warmstart.arrays import Flags, Floats
 from warmstart.errors import InvalidInputError
 from warmstart.limits import LATEST_TIME
+from warmstart_console.reading.columns import Coded, load_columns
 from warmstart_console.reading.layout import Subject, find_layout
 from warmstart_console.reading.rejected import NAMED_ROWS, Rejected
 from warmstart_console.reading.table import Row, Table, holds_text
@@ -21,27 +19,6 @@ from warmstart_console.reading_options import ReadOptions
 Value = TypeVar("Value")
 
 KEPT, SKIPPED, TOO_SHORT, TOO_LONG, TOTAL = range(5)
-
-
-@dataclass(frozen=True)
-class Coded(Generic[Value]):
-    """A column as its distinct values, and for each line the index of its own."""
-
-    values: list[Value]
-    codes: Ints
-
-    def __getitem__(self, line: int) -> Value:
-        return self.values[int(self.codes[line])]
-
-    def compacted(self: "Coded[str]", kept: Flags) -> "Coded[str]":
-        """With only the ids of kept lines, each once, shortest first so that numbers count up."""
-        used = np.zeros(len(self.values), np.bool_)
-        used[self.codes[kept]] = True
-        ids = sorted(sorted(set(compress(self.values, used.tolist()))), key=len)
-        places = {id: place for place, id in enumerate(ids)}
-        return Coded(
-            ids, np.array([places.get(id, -1) for id in self.values], np.int32)[self.codes]
-        )
 
 
 class Rows:
@@ -60,8 +37,8 @@ class Rows:
             (None, "it has more cells than the table has columns"),
             (None, "it is a row of totals"),
         ]
-        self._load()
-        self._verdict = self._fetch("verdict")
+        self._numbers, self._texts = load_columns(table.database, self._query())
+        self._verdict = self._numbers.pop("verdict")
         self._verdict[: self.layout.first_line - 1] = SKIPPED
         # Above the last row, "Total" is somebody's name.
         last = len(self._verdict) - 1 - np.argmax(self._verdict[::-1] != SKIPPED)
@@ -76,22 +53,13 @@ class Rows:
 
     def parse(self, role: str, meaning: Callable[[str | None], Value], bad: Value) -> Coded[Value]:
         """Interpret each distinct text once, and reject the rows whose text means nothing."""
-        database, column = self._table.database, f'"{role}"'
-        database.execute(
-            f"""CREATE TYPE {role}_text AS ENUM
-            (SELECT DISTINCT {column} FROM lines WHERE {column} IS NOT NULL UNION SELECT '')"""
-        )
-        (texts,) = database.execute(f"SELECT enum_range(NULL::{role}_text)").fetchall()[0]
-        # NULL takes the code after the last text.
-        narrowest = f"UINT{8 * np.min_scalar_type(len(texts)).itemsize}"
-        codes = self._fetch(
-            f"coalesce(enum_code({column}::{role}_text), {len(texts)})::{narrowest}"
-        )
+        column = self._texts.pop(role)
+        texts, codes = column.values, column.codes
         if self._table.names is None:
-            texts = map(str.strip, texts)
+            texts = [text and text.strip() for text in texts]
         values: list[Value] = []
         faults: dict[str, list[int]] = {}
-        for code, text in enumerate([*texts, None]):
+        for code, text in enumerate(texts):
             try:
                 values.append(meaning(text))
             except ValueError as fault:
@@ -109,7 +77,7 @@ class Rows:
         """Unix seconds. An empty cell is NaN, and no time at all is None."""
         if "time" not in self:
             return None
-        time = self._fetch("time")
+        time = self._numbers.pop("time")
         self.reject(np.isinf(time), "time", "is not a date or a Unix time; see --time-format")
         self.reject((time < 0) | (time > LATEST_TIME), "time", "is not between 1970 and 2100")
         return time if (self.kept & ~np.isnan(time)).any() else None
@@ -138,7 +106,7 @@ class Rows:
         text = (row.cells[self.layout.columns[role]] or "").strip()
         return f"the {role} {reprlib.repr(text)} {reason}" if text else f"the {role} {reason}"
 
-    def _load(self) -> None:
+    def _query(self) -> str:
         columns, width = self.layout.columns, len(self.layout.sample)
         selected = [f'cells[{n + 1}] AS "{role}"' for role, n in columns.items() if role != "time"]
         if self.spelling:
@@ -146,7 +114,7 @@ class Rows:
                 CASE WHEN {holds_text("[cell]")} THEN 'inf' ELSE 'nan' END::DOUBLE) AS time""")
         totals = "('Total', 'TOTAL', 'total', 'Grand Total')"
         # The first test is cheap, and settles nearly every line.
-        self._table.database.execute(f"""CREATE TABLE lines AS SELECT {", ".join(selected)}, CASE
+        return f"""SELECT {", ".join(selected)}, CASE
                 WHEN len(cells) = {width} AND cells[1] >= '!' AND cells[1] NOT IN {totals}
                     THEN {KEPT}
                 WHEN fault IS NOT NULL THEN {TOO_SHORT}
@@ -157,8 +125,4 @@ class Rows:
                 WHEN cells[1] IN {totals} THEN {TOTAL}
                 ELSE {KEPT} END::UTINYINT AS verdict
             FROM (SELECT *, {self.spelling.cell if self.spelling else "NULL"} AS cell
-                FROM ({self._table.query}))""")
-
-    def _fetch(self, expression: str) -> NDArray[Any]:
-        found = self._table.database.sql(f"SELECT {expression} AS value FROM lines")
-        return np.asarray(found.fetchnumpy()["value"])
+                FROM ({self._table.query}))"""
