@@ -27,18 +27,19 @@ def main(only: str | None, quick: bool, file: TextIO | None) -> None:
     if not set(names) <= set(BENCHMARKS):
         raise click.UsageError(f"the benchmarks are {', '.join(BENCHMARKS)}")
     os.environ["OMP_NUM_THREADS"] = "1"  # BLAS gets one thread on every side, as in the services.
-    began, found, failed = time.monotonic(), [], []
+    began, pairs, figures, failed = time.monotonic(), [], [], []
     for name in names:
         remarks.print(f"{time.monotonic() - began:4.0f} s  {name}")
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
             try:
-                found += fresh.submit(measure, name, quick).result()
+                found = fresh.submit(measure, name, quick).result()
             except (BenchmarkError, WarmstartError) as error:
                 remarks.print(error)
                 failed.append(name)
+                continue
+        pairs += [each for each in found if isinstance(each, Pair)]
+        figures += sorted((f for f in found if isinstance(f, Figure)), key=lambda f: f.what)
 
-    pairs = [each for each in found if isinstance(each, Pair)]
-    figures = [each for each in found if isinstance(each, Figure)]
     seconds = time.monotonic() - began
     print_report(pairs, figures, seconds)
     if file:

@@ -4,7 +4,6 @@ import random
 import time
 import uuid
 from collections import Counter
-from itertools import count
 
 import numpy as np
 
@@ -37,13 +36,13 @@ class Audience:
         self.tastes: list[dict[str, float]] = [{} for _ in range(TASTES)]
         for user, item, stars in zip(new.user, new.item, new.rating.tolist(), strict=True):
             self.tastes[user][ratings.items[item]] = stars
-        self._numbers = count()
         self._random = random.Random(0)
 
     def interviews(self, users: int) -> tuple[list[list[UserEvent]], Counter[str]]:
-        """Each newcomer's start and answers, found by playing the stage rules, and their funnel."""
+        """Each newcomer's start and answers, found by playing the stage rules, and the counts."""
         tastes = {
-            f"user-{next(self._numbers):07}": self._random.choice(self.tastes) for _ in range(users)
+            f"{self._random.getrandbits(128):032x}": self._random.choice(self.tastes)
+            for _ in range(users)
         }
         catalogue, version = Catalogue({}), self.model.version
         advisors = {version: Advisor(self.model, catalogue)}
@@ -56,6 +55,7 @@ class Audience:
             turns = {u: [Turn(e, e["time"], version) for e in own] for u, own in due.items()}
             outcome = advance(profiles, turns, advisors, catalogue, STARS)
             funnel.update({f"funnel:{m}:{step}": n for (m, step), n in outcome.funnel.items()})
+            funnel["changes"] += len(outcome.changes)
             due = {
                 user: [
                     self._event(user, item=i["id"], rating=tastes[user].get(i["id"])) for i in items

@@ -61,7 +61,7 @@ async def store(profile: Profile, outcome: Outcome) -> None:
         writes.zrem("activity", profile.user)
     for (method, step), count in outcome.funnel.items():
         writes.hincrby("counts", f"funnel:{method}:{step}", count)
-    await writes.execute()
+    await writes.hincrby("counts", "changes", len(outcome.changes)).execute()
 
 
 if __name__ == "__main__":

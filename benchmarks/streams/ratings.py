@@ -34,17 +34,19 @@ _random = random.Random(0)
 
 
 def answers(audience: Audience, users: int) -> Backlog:
-    interviews, counts = audience.interviews(users)
+    interviews, expected = audience.interviews(users)
     timed = []
     for arrival, events in enumerate(interviews):
         moments = sorted(arrival + AT_ONCE * _random.random() for _ in events)
         timed += zip(moments, (message(event["user"], event) for event in events), strict=True)
-    return Backlog(Topic.RATINGS, [each for _, each in sorted(timed)], counts)
+    return Backlog(Topic.RATINGS, [each for _, each in sorted(timed)], expected)
 
 
-async def funnel(backend: Backend) -> Counter[str]:
+async def counts(backend: Backend) -> Counter[str]:
     counters = await backend.profiles.counters()
-    return Counter({name: n for name, n in counters.items() if name.startswith("funnel:")})
+    return Counter(
+        {name: n for name, n in counters.items() if name.startswith(("funnel:", "changes"))}
+    )
 
 
 @asynccontextmanager
@@ -63,7 +65,7 @@ async def questionnaire(
         await stack.backend.control.update(publish)
         if not await versions.served(stack.backend, PATIENCE):
             raise BenchmarkError("the questionnaire service did not take up its model")
-        yield Ours(stack, funnel)
+        yield Ours(stack, counts)
 
 
 async def beside_faust(bench: Bench) -> list[Pair]:

@@ -116,4 +116,4 @@ async def by_backlog(bench: Bench) -> list[Figure]:
             for other in peer, reader:
                 ratios = [b / a for a, b in zip(costs[ours], costs[other], strict=True)]
                 figures.append(Figure(f"Rewards: our rate ÷ {other.name}", "×", ratios, size))
-        return sorted(figures, key=lambda figure: figure.what)
+        return figures
