@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from warmstart import limits
+from warmstart_console.arguments import PICTURE
 
 if TYPE_CHECKING:
     from warmstart.arrays import Floats
@@ -24,14 +25,6 @@ def _range_or_file(_context: object, _option: object, text: str) -> tuple[float,
     if not 0 <= low <= high <= 1:
         raise click.BadParameter("the range needs 0 ≤ LOW ≤ HIGH ≤ 1")
     return low, high
-
-
-def _picture(_context: object, _option: object, path: Path | None) -> Path | None:
-    if path and path.suffix.lower() not in {".png", ".svg", ".pdf"}:
-        raise click.BadParameter("the name must end in .png, .svg or .pdf")
-    if path and not path.parent.is_dir():
-        raise click.BadParameter(f"there is no folder {path.parent}")
-    return path
 
 
 @click.command("simulate")
@@ -59,8 +52,7 @@ def _picture(_context: object, _option: object, path: Path | None) -> Path | Non
 @click.option(
     "--plot",
     "picture",
-    type=click.Path(dir_okay=False, path_type=Path),
-    callback=_picture,
+    type=PICTURE,
     help="Draw the optimal share and the regret into this file.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
