@@ -40,7 +40,7 @@ function content(page, { name, data, failure }) {
   if (data) return h("div.page", { "data-stale": Boolean(failure) }, page.view(data));
   if (!failure) return h("p.loading.quiet", "Loading…");
   if (failure.status === 404) {
-    return empty("Not found", [failure.message, ". ", h("a", { href: link(name) }, "Go back")]);
+    return empty("Not found", [failure.message, h("br"), h("a", { href: link(name) }, "Go back")]);
   }
   return empty("This page cannot be loaded", [failure.message, h("br"), "It keeps trying."]);
 }

@@ -65,7 +65,8 @@ function funnel(method, steps) {
   const underWay = Math.max(0, started - finished - left - exhausted);
   return card(
     method,
-    `${counted(underWay, "user")} under way · ${count(left)} gave up · ${count(exhausted)} ran out of items`,
+    `${counted(underWay, "user")} under way · ${count(left)} gave up · ` +
+      `${count(exhausted)} ran out of items`,
     h(
       "div.funnel",
       table(["Users", "Count", "Of all"], shares(started, users)),

@@ -27,7 +27,7 @@ export async function checkVitals() {
     return 200;
   } catch (failure) {
     if (!(failure instanceof ApiError)) throw failure;
-    const advice = "What you see may be out of date. Check that it runs; this page keeps trying.";
+    const advice = "What you see may be out of date. Check that Warmstart is running.";
     trouble = [401, 403].includes(failure.status) ? null : { label: "Not answering", advice };
     return failure.status;
   }

@@ -38,6 +38,11 @@ export function methodChoice(registry, begin) {
   );
 }
 
+/** Who asks or recommends. Before the first training, the method and the version are one. */
+export function servedBy({ method, model }) {
+  return h("span.quiet", method === model ? method : `${method} · ${model}`);
+}
+
 function option(value, name, summary) {
   const radio = h("input", { type: "radio", name: "method", value, checked: !value });
   return h("label", { key: name }, radio, h("strong", name), " ", h("span.quiet", summary));

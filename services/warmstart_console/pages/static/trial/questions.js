@@ -3,9 +3,11 @@
 import { heading } from "../parts/blocks.js";
 import { h } from "../parts/dom.js";
 import { exact } from "../parts/format.js";
+import { servedBy } from "./methods.js";
 import { steps } from "./scale.js";
 
-export function questions({ stage, stages, items, scale, method, model }, answer) {
+export function questions(reply, answer) {
+  const { stage, stages, items, scale } = reply;
   const ratings = steps(scale ?? [1, 5]);
   const onsubmit = (event) => {
     event.preventDefault();
@@ -18,8 +20,8 @@ export function questions({ stage, stages, items, scale, method, model }, answer
     { key: JSON.stringify([stage, items]), onsubmit },
     heading(
       `Stage ${stage} of ${stages}`,
-      `Rate what you know, from ${exact(ratings[0])} for the worst to ${exact(ratings.at(-1))} for the best.`,
-      h("span.quiet", `${method} · ${model}`),
+      `Rate what you know, from ${exact(ratings[0])} (worst) to ${exact(ratings.at(-1))} (best).`,
+      servedBy(reply),
     ),
     h("span.bar", { "--share": stage / stages }),
     items.map((item, at) => question(item, `question-${at}`, ratings)),

@@ -3,16 +3,13 @@
 import { badge, empty, heading } from "../parts/blocks.js";
 import { h } from "../parts/dom.js";
 import { exact, tenths } from "../parts/format.js";
+import { servedBy } from "./methods.js";
 
-export function recommendations({ items, method, model }) {
+export function recommendations({ items, ...source }) {
   const advice =
     "There are no more items to offer. Import ratings with their titles, then start again.";
   return [
-    heading(
-      "Your recommendations",
-      "The best of what you have not rated.",
-      h("span.quiet", `${method} · ${model}`),
-    ),
+    heading("Your recommendations", "The best of what you have not rated.", servedBy(source)),
     items.length
       ? h("ol.recommended.card", items.map(recommendation))
       : empty("Nothing to recommend", advice, "warmstart import ratings.csv --items titles.csv"),
