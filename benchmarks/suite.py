@@ -2,6 +2,7 @@
 
 import inspect
 import pkgutil
+import signal
 import tempfile
 from pathlib import Path
 
@@ -30,6 +31,8 @@ BENCHMARKS = {
 
 
 def measure(name: str, quick: bool) -> list[Pair | Figure]:
+    # Being told to stop unwinds the benchmark as Ctrl-C does, so that no server is left behind.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     benchmark = pkgutil.resolve_name(f"benchmarks.{BENCHMARKS[name]}")
     with tempfile.TemporaryDirectory() as scratch:
         found = benchmark(Bench(Path(scratch), quick))

@@ -12,7 +12,7 @@ from benchmarks.audience import FILMS, Audience
 from benchmarks.harness.bench import Bench
 from benchmarks.harness.figures import Figure
 from benchmarks.streams.draining import Backlog
-from benchmarks.streams.ratings import answers, questionnaire
+from benchmarks.streams.ratings import answers, publish, questionnaire
 from benchmarks.streams.rewards import DESIGN, bandit, rewards
 from warmstart.catalogue import ItemChange
 from warmstart.events import History, Topic
@@ -54,11 +54,12 @@ async def by_catalogue(bench: Bench) -> list[Figure]:
             Figure("Generating ratings and fitting posterior", "CPU s", [fitting], size, count)
         )
         items = [ItemChange(id=i, title=title) for i, title in generate_titles(count, 1).items()]
-        async with questionnaire(bench, None, audience.model) as service:
+        async with questionnaire(bench, None) as service:
             began = time.perf_counter()
             await service.backend.change_items(items)
             storing = time.perf_counter() - began
             figures.append(Figure("Storing the catalogue", "s", [storing], size, count))
+            await publish(service.backend, audience.model)
             await service.drain(answers(audience, 10))
             costs = [await service.drain(answers(audience, bench.size(100))) for _ in ROUNDS]
             figures.append(
@@ -69,7 +70,8 @@ async def by_catalogue(bench: Bench) -> list[Figure]:
 
 async def by_users(bench: Bench) -> list[Figure]:
     audience, step, figures = Audience("posterior"), bench.size(USERS // 10), []
-    async with questionnaire(bench, None, audience.model) as service:
+    async with questionnaire(bench, None) as service:
+        await publish(service.backend, audience.model)
         await service.drain(answers(audience, 10))
         for stored in range(step, 10 * step + 1, step):
             cost = await service.drain(_histories(range(stored - step, stored)))

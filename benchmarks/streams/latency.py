@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks.audience import STAGES, Audience
 from benchmarks.harness.bench import Bench
 from benchmarks.harness.figures import Figure
-from benchmarks.streams.ratings import answers, questionnaire
+from benchmarks.streams.ratings import answers, publish, questionnaire
 from benchmarks.streams.stack import PATIENCE
 from warmstart.backend import Backend
 from warmstart.events import Topic
@@ -31,7 +31,8 @@ async def by_load(bench: Bench) -> list[Figure]:
     audience, probes, figures = Audience("adl"), bench.size(PROBES), []
     with LocalKafka(bench.folder()) as kafka:
         for transport, broker in ("Kafka", kafka), ("embedded", None):
-            async with questionnaire(bench, broker, audience.model) as service:
+            async with questionnaire(bench, broker) as service:
+                await publish(service.backend, audience.model)
                 await service.drain(answers(audience, 10))
                 for size, rate in LOADS.items():
                     waits = await _waits(service.backend, audience, probes, rate)

@@ -49,11 +49,10 @@ async def counts(backend: Backend) -> Counter[str]:
     )
 
 
-@asynccontextmanager
-async def questionnaire(
-    bench: Bench, kafka: LocalKafka | None, model: Model
-) -> AsyncIterator[Ours]:
-    def publish(control: Control, writes: Writes) -> Control:
+async def publish(backend: Backend, model: Model) -> None:
+    """Make it live without `warmstart train`, which would fit every other method too."""
+
+    def with_model(control: Control, writes: Writes) -> Control:
         writes.add("SET", keys.model(model.version), pack(model.to_arrays()))
         sizes = {"changes": 0, "ratings": 0, "users": 0, "items": len(model.items)}
         version = Version(
@@ -61,10 +60,14 @@ async def questionnaire(
         )
         return control.but(versions=(version,), live=model.version, scale=model.scale)
 
+    await backend.control.update(with_model)
+    if not await versions.served(backend, PATIENCE):
+        raise BenchmarkError("the questionnaire service did not take up its model")
+
+
+@asynccontextmanager
+async def questionnaire(bench: Bench, kafka: LocalKafka | None) -> AsyncIterator[Ours]:
     async with running(bench, "serve", "questionnaire", kafka=kafka) as stack:
-        await stack.backend.control.update(publish)
-        if not await versions.served(stack.backend, PATIENCE):
-            raise BenchmarkError("the questionnaire service did not take up its model")
         yield Ours(stack, counts)
 
 
@@ -75,8 +78,9 @@ async def beside_faust(bench: Bench) -> list[Pair]:
     with LocalKafka(bench.folder()) as kafka:
         async with (
             baseline(bench, kafka, "A Faust agent", command) as faust,
-            questionnaire(bench, kafka, audience.model) as ours,
+            questionnaire(bench, kafka) as ours,
         ):
+            await publish(ours.backend, audience.model)
             long, short = (partial(answers, audience, bench.size(n)) for n in (USUAL, USUAL // 10))
             first = short()
             for side in ours, faust:
