@@ -1,19 +1,23 @@
 """The services on a Kafka that requires SASL/SCRAM over TLS, and on a Redis that requires TLS."""
 
 import re
+import shutil
 import socket
 import ssl
 import subprocess
 
 import pytest
 
-from tests.stacks import BASICS, in_process
+from tests.stacks import ADMIN_KEY, BASICS, in_process
 from warmstart.backend import connect
+from warmstart.client import AsyncClient
 from warmstart.errors import UnavailableError
 from warmstart.settings import Settings
 from warmstart_console.stack.child import LOOPBACK
 from warmstart_console.stack.local_kafka import HELLO, LocalKafka
 from warmstart_console.stack.local_redis import LocalRedis
+
+pytestmark = pytest.mark.skipif(not shutil.which("openssl"), reason="it needs openssl")
 
 PASSWORD = "kafka-password-for-tests"
 
@@ -98,16 +102,16 @@ def secure_redis(tmp_path):
 
 async def test_a_questionnaire_earns_its_reward_over_tls(secure_kafka, secure_redis, tmp_path):
     settings = Settings.load(data_dir=tmp_path, redis=secure_redis.url, **BASICS, **secure_kafka)
-    async with in_process(settings) as stack:
-        design = {"arms": ["a"], "policies": {"ts": {"kind": "thompson"}}}
-        await stack.call("PUT", "experiments/home", design)
-        await stack.call("PUT", "items", [{"id": item} for item in range(15)])
-        decision = await stack.post("decisions", {"experiment": "home", "user": "u"})
-        opening = {"user": "u", "decision": decision["id"], "reward_on": "finish"}
-        stage = await stack.post("questionnaire", opening)
+    async with (
+        in_process(settings) as stack,
+        AsyncClient(stack.url, ADMIN_KEY, timeout=60) as client,
+    ):
+        await client.put_experiment("home", ["a"], {"ts": {"kind": "thompson"}})
+        await client.put_items({"id": item} for item in range(15))
+        choice = await client.decide("home", "u")
+        stage = await client.questionnaire("u", decision=choice["id"], reward_on="finish")
         while not stage["done"]:
-            answers = [{"item": item["id"], "rating": 4} for item in stage["items"]]
-            stage = await stack.post("questionnaire", {"user": "u", "answers": answers})
+            stage = await client.questionnaire("u", {item["id"]: 4 for item in stage["items"]})
         [offer] = await stack.events("recommendations")
         assert len(offer["items"]) == 5
         report = await stack.experiment("home")
