@@ -9,7 +9,7 @@ from warmstart import metrics
 from warmstart.backend import Backend
 from warmstart.errors import OverloadedError, UnavailableError
 from warmstart.events import CONSUMED, Topic
-from warmstart.state.checks import check_partitions
+from warmstart.state.checks import check_log, check_partitions
 
 FULL = 0.85
 """The share of Redis's maxmemory past which the rest is kept for applying what is logged."""
@@ -74,6 +74,7 @@ class Watch:
     async def keep_house(self) -> None:
         backend = self._backend
         control = await backend.control.refresh()
+        check_log(control, backend.log.name)
         born = control.version(control.live).created if control.live else math.nan
         metrics.MODEL_AGE.set_function(lambda: time.time() - born)
         check_partitions(control.partitions, await backend.log.count_partitions())

@@ -17,7 +17,8 @@ from warmstart.web.endpoint import Endpoint
 
 logger = logging.getLogger(__name__)
 
-DRAIN_SECONDS = 15
+DRAIN_SECONDS = 5
+"""A batch that takes longer is dropped, as by a crash, and the next worker does it again."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """A server that this process starts on loopback, looks after and stops."""
 
+import asyncio
 import socket
 import subprocess
 import time
@@ -56,7 +57,7 @@ class Child(ABC):
 
     def start(self) -> None:
         output = self.folder / "output.log"
-        with output.open("wb") as file:
+        with output.open("ab") as file:
             # In its own process group, so that Ctrl-C does not end it before the workers drain.
             self.process = subprocess.Popen(
                 self._command(),
@@ -75,6 +76,14 @@ class Child(ABC):
                 last = output.read_text(errors="replace").strip().rpartition("\n")[2]
                 raise WarmstartError(f"{self.name} did not start: {last} (see {output})")
             time.sleep(0.02)
+
+    async def start_in_thread(self) -> None:
+        starting = asyncio.ensure_future(asyncio.to_thread(self.start))
+        try:
+            await asyncio.shield(starting)
+        finally:
+            # A thread cannot be cancelled, and what it started after `stop` would be left behind.
+            await asyncio.wait([starting])
 
     def stop(self) -> None:
         if self.process and self.running:
@@ -99,6 +108,7 @@ class Child(ABC):
 def _end(process: psutil.Process) -> None:
     with suppress(psutil.NoSuchProcess):
         process.terminate()
+        process.resume()  # One that is frozen would never see the signal.
         deadline = time.monotonic() + STOP_SECONDS
         # An orphan that nobody reaps stays a zombie, which `wait` would take for alive.
         while process.status() != psutil.STATUS_ZOMBIE:

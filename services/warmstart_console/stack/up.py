@@ -1,6 +1,5 @@
 """A whole stack in one process, with whichever of Redis and Kafka it must start itself."""
 
-import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -9,10 +8,8 @@ from urllib.parse import quote
 from warmstart.service import Timer
 from warmstart.settings import Settings
 from warmstart_console.stack import folder
-from warmstart_console.stack.child import Child
-from warmstart_console.stack.local_kafka import LocalKafka
-from warmstart_console.stack.local_redis import LocalRedis
 from warmstart_console.stack.server import Running, listen, serving
+from warmstart_console.stack.storage import started
 from warmstart_console.terminal import results
 
 logger = logging.getLogger(__name__)
@@ -23,22 +20,13 @@ async def up(settings: Settings, port: int) -> AsyncIterator[Running]:
     async with AsyncExitStack() as stack:
         stack.enter_context(folder.occupied(settings.data_dir))
         listener = stack.enter_context(listen(settings.host, port))
-        settings, children = folder.with_keys(settings), list[Child]()
-        if not settings.redis:
-            children.append(redis := LocalRedis(settings.data_dir / "redis"))
-            settings = settings.model_copy(update={"redis": redis.url})
-        if settings.kafka == folder.LOCAL:
-            children.append(kafka := LocalKafka(settings.data_dir / "kafka"))
-            settings = settings.model_copy(update={"kafka": kafka.address})
-        for child in children:
-            stack.callback(child.stop)
-            await asyncio.to_thread(child.start)
+        settings, children = await stack.enter_async_context(started(folder.with_keys(settings)))
 
         async def revive() -> None:
             for child in children:
                 if not child.running:
                     logger.warning("%s has died, and is started again", child.name)
-                    await asyncio.to_thread(child.start)
+                    await child.start_in_thread()
 
         running = await stack.enter_async_context(
             serving(settings, listener, timers=[Timer(revive, 0.5)])

@@ -10,7 +10,7 @@ import msgspec
 
 from warmstart.commit.changes import Changes
 from warmstart.events import Topic
-from warmstart.log.interface import Log, Message
+from warmstart.log.interface import Bounds, Log, Message
 from warmstart.state import keys
 from warmstart.state.store import Script, Store
 from warmstart.state.writes import chunks, pack_for_lua
@@ -45,6 +45,9 @@ class Cursor:
     async def verify(self) -> None:
         if (await self._stored())[:2] != (self.position, self.turn):
             raise FencedError
+
+    async def bounds(self) -> Bounds:
+        return (await self.log.bounds(self.topic))[self.partition]
 
     async def seen(self, digests: Sequence[bytes]) -> list[bytes]:
         if not digests:

@@ -16,7 +16,9 @@ from warmstart.commit.cursor import Cursor, FencedError
 from warmstart.errors import InvalidInputError, UnavailableError, WarmstartError
 from warmstart.events import Topic
 from warmstart.fields import describe
-from warmstart.log.interface import Batch, Log, Reader, Record
+from warmstart.log.interface import Batch, BrokenReaderError, Log, Reader, Record
+from warmstart.state.checks import check_log
+from warmstart.state.control import ControlShelf
 from warmstart.state.store import Store
 
 logger = logging.getLogger(__name__)
@@ -28,6 +30,7 @@ class Worker(Generic[Effect]):
     def __init__(self, store: Store, log: Log, consumer: Consumer[Effect]) -> None:
         self._store = store
         self._log = log
+        self._control = ControlShelf(store)
         self._consumer = consumer
         self._topic = consumer.topic
         self._cursors: dict[int, Cursor] = {}
@@ -56,6 +59,8 @@ class Worker(Generic[Effect]):
             if batches := await reader.read(TEND_EVERY / 2):
                 await self._consumer.refresh()
                 await _all(map(self._process, batches))
+        except BrokenReaderError:
+            raise
         except (FencedError, UnavailableError) as error:
             # Whether the last commit ran is unknown. The stored position has the answer.
             metrics.RECOVERIES.labels(self._topic).inc()
@@ -70,14 +75,16 @@ class Worker(Generic[Effect]):
     async def _claim(self, reader: Reader, partition: int) -> None:
         cursor = Cursor(self._store, self._log, self._topic, partition)
         await cursor.load()
+        # In a Redis that was emptied, or moved to another log, the position means nothing.
+        check_log(await self._control.refresh(), self._log.name)
         self._cursors[partition] = cursor
         reader.seek(partition, await self._position_in_log(cursor))
 
     async def _position_in_log(self, cursor: Cursor) -> int:
-        first, end = (await self._log.bounds(self._topic))[cursor.partition]
+        first, end = bounds = await cursor.bounds()
         if cursor.position is None:
             return first
-        if not first <= cursor.position <= end:
+        if not bounds.holds(cursor.position):
             await cursor.verify()
             raise WarmstartError(
                 f"Redis has applied partition {cursor.partition} of {self._topic} up to "
@@ -156,7 +163,9 @@ class Worker(Generic[Effect]):
 
     def _forward(self, event: dict[str, Any], record: Record, route: int, changes: Changes) -> None:
         # The outbox may send it twice, so it needs an id; and it keeps its first time of arrival.
-        stamped = {"id": changes.origin(record), "time": record.timestamp / 1000, **event}
+        # The id holds that time, as a new log repeats offsets whose ids are still remembered.
+        made_up = f"{changes.origin(record)}:{record.timestamp}"
+        stamped = {"id": made_up, "time": record.timestamp / 1000, **event}
         changes.emit(self._topic, event.get("user") or stamped["id"], stamped, route)
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 import msgspec
 from murmurhash2 import murmurhash2
 
+from warmstart.errors import UnavailableError
 from warmstart.events import Topic
 
 Message: TypeAlias = tuple[int, bytes, bytes]
@@ -57,6 +58,13 @@ class Batch(NamedTuple):
 class Bounds(NamedTuple):
     first: int
     end: int
+
+    def holds(self, position: int) -> bool:
+        return self.first <= position <= self.end
+
+
+class BrokenReaderError(UnavailableError):
+    """The reader may never give anything again, so open a new one."""
 
 
 class Reader(Protocol):

@@ -11,9 +11,17 @@ from warmstart.state.store import Store
 
 FORMAT = 1
 """The version of everything that is stored: state, models and the embedded log."""
+HALF_RESTORED = b"restoring"
+"""Stands in place of the format until a backup has been restored whole."""
 
 
 async def check_redis(store: Store) -> None:
+    await check_server(store)
+    if await stored_format(store) is None:
+        await store.call("SET", keys.FORMAT, FORMAT, "NX")
+
+
+async def check_server(store: Store) -> None:
     for node in await store.nodes():
         if int(str(node["redis_version"]).partition(".")[0]) < 7:
             raise WarmstartError(
@@ -24,14 +32,20 @@ async def check_redis(store: Store) -> None:
                 f"Redis at {store.address} would evict state ({node['maxmemory_policy']}); "
                 "set its maxmemory-policy to noeviction"
             )
+
+
+async def stored_format(store: Store) -> int | None:
     stored = await store.call("GET", keys.FORMAT)
-    if stored is None:
-        await store.call("SET", keys.FORMAT, FORMAT, "NX")
-    elif int(stored) > FORMAT:
+    if stored == HALF_RESTORED:
+        raise WarmstartError(
+            f"Redis at {store.address} holds part of a backup; run `warmstart restore` again"
+        )
+    if stored and int(stored) > FORMAT:
         raise WarmstartError(
             f"Redis at {store.address} holds format {int(stored)}, from a newer release, and "
             f"this one reads format {FORMAT}; upgrade Warmstart"
         )
+    return int(stored) if stored else None
 
 
 def check_partitions(stored: Mapping[Topic, int], now: Mapping[Topic, int]) -> None:
@@ -45,13 +59,23 @@ def check_partitions(stored: Mapping[Topic, int], now: Mapping[Topic, int]) -> N
         raise WarmstartError("give the rewards and decisions topics the same number of partitions")
 
 
-def bind_log(control: Control, name: str, partitions: Mapping[Topic, int]) -> Control:
-    """Tie the state to the log that its positions count in."""
-    if control.log not in (None, name):
+def check_log(control: Control, name: str) -> None:
+    if control.log is None:
+        raise WarmstartError(
+            "Redis has lost its data. Load a backup with `warmstart restore`, or start again to "
+            "begin afresh; and turn on its append-only file"
+        )
+    if control.log != name:
         raise WarmstartError(
             f"this Redis follows {control.log}, not {name}. Connect that log, use another Redis "
             "or data folder, or move to this log with `warmstart resync`"
         )
+
+
+def bind_log(control: Control, name: str, partitions: Mapping[Topic, int]) -> Control:
+    """Tie the state to the log that its positions count in."""
+    if control.log is not None:
+        check_log(control, name)
     check_partitions(control.partitions, partitions)
     return control.but(log=name, partitions={topic: partitions[topic] for topic in CONSUMED})
 

@@ -104,17 +104,21 @@ class Store:
 
     async def scan(self, pattern: str) -> AsyncIterator[bytes]:
         with self._failures():
-            async for key in self._client.scan_iter(pattern, count=1000):
-                yield key
+            found = {key async for key in self._client.scan_iter(pattern, count=1000)}
+        for key in found:
+            yield key
 
     async def listen(self, channel: str) -> AsyncIterator[bytes]:
         with self._failures():
             node = self._client.get_random_node() if self._clustered else None
-            async with self._connect(node) as client, client.pubsub() as subscription:
+        async with self._connect(node) as client, client.pubsub() as subscription:
+            with self._failures():
                 await subscription.subscribe(channel)
-                while True:
-                    if message := await subscription.get_message(True, timeout=5):
-                        yield message["data"]
+            while True:
+                with self._failures():
+                    message = await subscription.get_message(True, timeout=5)
+                if message:
+                    yield message["data"]
 
     @property
     def _clustered(self) -> bool:
@@ -126,7 +130,14 @@ class Store:
 
     @contextmanager
     def _failures(self) -> Iterator[None]:
+        task = asyncio.current_task()
+        cancellations = task.cancelling() if task else 0
         try:
             yield
         except (RedisError, RedisClusterException, OSError) as error:
             raise UnavailableError(f"Redis at {self.address} failed: {error}") from error
+        finally:
+            # The client sends under `wait_for`, which in Python 3.11 can swallow a cancellation.
+            # A loop that was told to end would then run on, and shutdown would wait for ever.
+            if task and task.cancelling() > cancellations:
+                raise asyncio.CancelledError
