@@ -8,8 +8,11 @@ from typing import TypeVar
 import uvloop
 
 from warmstart.backend import Backend
+from warmstart.settings import Settings
+from warmstart.state.store import Store
 from warmstart_console.stack.folder import find_stack
 from warmstart_console.stack.logs import configure_logs
+from warmstart_console.stack.storage import reached
 
 T = TypeVar("T")
 
@@ -33,5 +36,16 @@ def with_stack(work: Callable[[Backend], Awaitable[T]]) -> T:
     async def connected() -> T:
         async with Backend.open(settings) as backend:
             return await work(backend)
+
+    return run(connected())
+
+
+def with_redis(work: Callable[[Store], Awaitable[T]]) -> T:
+    """On the stack's Redis alone, which is started for the purpose if the stack is not up."""
+    own = Settings.load().model_copy(update={"kafka": None})
+
+    async def connected() -> T:
+        async with reached(own) as settings, Store.open(settings.redis or "") as store:
+            return await work(store)
 
     return run(connected())
