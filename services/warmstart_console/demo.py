@@ -9,6 +9,7 @@ from typing import Any
 import httpx
 import numpy as np
 
+from warmstart import limits
 from warmstart.backend import Backend
 from warmstart.errors import TooLittleDataError, WarmstartError
 from warmstart.events import Opening
@@ -140,7 +141,8 @@ class Demo:
         counts = np.bincount(rated.item)
         likes = np.bincount(rated.item, rated.rating >= self._scale.liked)
         top = np.argsort(-counts)[: min(FEATURED, np.count_nonzero(counts))]
-        rates = {ratings.items[item]: likes[item] / counts[item] for item in top}
+        title = (await self._backend.catalogue()).title
+        rates = {title(ratings.items[i])[: limits.ID_LENGTH]: likes[i] / counts[i] for i in top}
         policies = {kind: {"kind": kind} for kind in POLICIES}
         design = {"arms": list(rates), "policies": policies, "reward_window": WINDOW_SECONDS}
         await self._call("PUT", "experiments/featured-item", design)
@@ -155,23 +157,19 @@ class Demo:
                 report(first, VISITORS)
             outcome = await self._settled("featured-item")
 
-        catalogue, played = await self._backend.catalogue(), outcome["policies"]
+        played = outcome["policies"]
         print_table(
             f"Which item to feature: pulls of each arm, over {VISITORS:,} simulated visitors",
             ("Arm", "Liked", *POLICIES),
             [
                 *(
-                    (
-                        catalogue.title(arm),
-                        f"{rate:.0%}",
-                        *(played[p]["arms"][arm]["pulls"] for p in POLICIES),
-                    )
+                    (arm, f"{rate:.0%}", *(played[p]["arms"][arm]["pulls"] for p in POLICIES))
                     for arm, rate in sorted(rates.items(), key=lambda each: -each[1])
                 ),
                 ("Mean reward", "", *(f"{played[p]['mean'] or 0:.3f}" for p in POLICIES)),
             ],
         )
-        results.print(f"\n{outcome['verdict']}\n")
+        results.print("\n" + outcome["verdict"].replace(". ", ".\n") + "\n")
 
     async def _settled(self, experiment: str) -> Any:
         """The report, once the visitors' reward windows have closed."""

@@ -1,5 +1,6 @@
 """The comparisons in plain words. They speak of this test, not of the algorithms at large."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 from warmstart_bandit.statistics.comparison import Comparison, Outcomes
@@ -30,12 +31,13 @@ def _lead_of(leader: str, pair: Comparison) -> Comparison:
 
 
 def _sentence(lead: Comparison) -> str:
+    # Two digits of the interval's width, and more where an end would otherwise read as 0.
+    smallest = min(lead.high - lead.low, 10 * abs(lead.low) or 1)
+    places = max(2, 1 - math.floor(math.log10(smallest)))
+    low, high = f"{abs(lead.low):.{places}f}", f"{lead.high:.{places}f}"
     if lead.low > 0:
-        return (
-            f"{lead.b} earned more than {lead.a} in this test, "
-            f"by {lead.low:.3g} to {lead.high:.3g} per user."
-        )
+        return f"{lead.b} earned more than {lead.a} in this test, by {low} to {high} per user."
     return (
         f"No clear difference yet between {lead.b} and {lead.a}: {lead.b} may have earned "
-        f"from {abs(lead.low):.3g} less to {lead.high:.3g} more per user."
+        f"from {low} less to {high} more per user."
     )

@@ -7,7 +7,8 @@ import click
 
 @click.command("export")
 @click.argument("what", type=click.Choice(["ratings", "decisions"]))
-def command(what: str) -> None:
+@click.option("--policy", metavar="NAME", help="Only the decisions of this policy.")
+def command(what: str, policy: str | None) -> None:
     """Print the stored ratings, or the logged decisions with their rewards, as JSON lines.
 
     `import` and `evaluate` read the first, and `estimate` reads the second.
@@ -20,6 +21,7 @@ def command(what: str) -> None:
 
     async def write(backend: Backend) -> None:
         async for row in (export.ratings if what == "ratings" else export.decisions)(backend):
-            sys.stdout.buffer.write(msgspec.json.encode(row) + b"\n")
+            if policy in (None, row.get("policy", policy)):
+                sys.stdout.buffer.write(msgspec.json.encode(row) + b"\n")
 
     with_stack(write)

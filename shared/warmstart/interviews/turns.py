@@ -143,5 +143,7 @@ def _close(profile: Profile, event: Close, turn: Turn) -> Need | None:
 
 def _forget(profile: Profile, time: float, outcome: Outcome) -> None:
     if time > profile.forgotten:
+        if interview := profile.open_interview:
+            outcome.funnel[interview.method, "left"] += 1
         outcome.changes += ((item, entry[0], None) for item, entry in profile.ratings.items())
         profile.user, profile.ratings, profile.interview, profile.forgotten = "", {}, None, time
