@@ -52,14 +52,18 @@ async def _waits(backend: Backend, audience: Audience, probes: int, rate: int) -
     each_tick = round(rate * TICK_SECONDS)
     crowd = answers(audience, 1 + probes * each_tick // sum(STAGES)).messages
     interviews = [[message(e["user"], e) for e in own] for own in audience.interviews(probes)[0]]
+    start = await backend.progress.ends(Topic.RECOMMENDATIONS)
     await backend.log.append(Topic.RATINGS, [each for own in interviews for each in own[:-1]])
+    await backend.log.append(Topic.RATINGS, answers(audience, 1).messages)
     await backend.progress.drain(Topic.RATINGS)
 
     sent: dict[str, float] = {}
     waits: list[float] = []
+    connected = asyncio.Event()  # Known by the recommendations of the one whole interview above.
 
-    async def listen(start: dict[int, int]) -> None:
+    async def listen() -> None:
         async for records in backend.log.scan(Topic.RECOMMENDATIONS, start, follow=True):
+            connected.set()
             now, users = time.perf_counter(), (json.loads(r.value)["user"] for r in records)
             waits.extend(now - sent[user] for user in users if user in sent)
             if len(waits) == probes:
@@ -70,8 +74,9 @@ async def _waits(backend: Backend, audience: Audience, probes: int, rate: int) -
         await backend.log.append(Topic.RATINGS, [*others, last])
 
     async with asyncio.timeout(PATIENCE), asyncio.TaskGroup() as tasks:
-        tasks.create_task(listen(await backend.progress.ends(Topic.RECOMMENDATIONS)))
-        began = time.perf_counter() + 0.5  # By when the reader has connected.
+        tasks.create_task(listen())
+        await connected.wait()
+        began = time.perf_counter()
         for tick, own in enumerate(interviews):
             await asyncio.sleep(began + tick * TICK_SECONDS - time.perf_counter())
             tasks.create_task(send(own[-1], crowd[tick * each_tick : (tick + 1) * each_tick]))
