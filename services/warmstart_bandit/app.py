@@ -21,8 +21,8 @@ def create(backend: Backend, watch: Watch) -> Service:
     return Service(
         "bandit",
         workers=[
-            Worker(backend.store, backend.log, decisions),
-            Worker(backend.store, backend.log, rewards),
+            Worker(backend.store, backend.log, decisions, linger=0.05),
+            Worker(backend.store, backend.log, rewards, linger=0.005),
         ],
         timers=[Timer(rewards.settlement.watch, 0.25), Timer(timeline.sample, SAMPLE_SECONDS)],
         endpoints=endpoints_of(Routes(backend, watch, directory, decider, rewards, timeline)),

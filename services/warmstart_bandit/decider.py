@@ -25,6 +25,8 @@ STALE_SECONDS = 0.25
 """A request waits for a new snapshot in place of one this much older, but for no longer."""
 LARGE_REQUEST = 50
 """So many decisions are worth a look at the latest counts."""
+GROUPS_AT_ONCE = 20
+"""Each set of eligible arms needs probabilities of its own, so other work gets a turn."""
 
 
 class Kept(NamedTuple):
@@ -52,7 +54,9 @@ class Decider:
             groups[snapshot, policy, snapshot.eligible(request.get("arms"))].append(place)
 
         now, decisions, messages = time.time(), {}, []
-        for (snapshot, policy, eligible), places in groups.items():
+        for done, ((snapshot, policy, eligible), places) in enumerate(groups.items(), start=1):
+            if done % GROUPS_AT_ONCE == 0:
+                await asyncio.sleep(0)
             experiment = snapshot.experiment
             codes = experiment.code, experiment.epoch, experiment.policy_codes[policy]
             arms, probabilities = snapshot.draw(policy, eligible, len(places), now, self._rng)

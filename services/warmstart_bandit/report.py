@@ -70,6 +70,11 @@ def report(experiment: Experiment, counted: Sequence[Tally], now: float) -> Repo
     users = {name: each.users for name, each in compared.items()}
     if mismatch := sample_ratio_warning(users, {name: weights[name] for name in compared}):
         warnings.append(mismatch)
+    if overdue := sum(tally.overdue for tally in counted):
+        warnings.append(
+            f"{overdue:,} rewards were earned in time but delivered after their window. They are "
+            "in the totals, and may be missing from the comparison; lengthen reward_window."
+        )
     if experiment.epoch > 1:
         when = time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(experiment.epoch_began))
         warnings.append(

@@ -6,7 +6,7 @@ from contextlib import suppress
 from warmstart.backend import Backend
 from warmstart.errors import InvalidInputError, UnavailableError
 from warmstart.events import Reward, Topic
-from warmstart.fields import Id, Many
+from warmstart.fields import Id, Many, each_in_place
 from warmstart.health import Watch
 from warmstart.log.interface import Message, message
 from warmstart.web.bodies import Accepted, Decided, DecisionRequest
@@ -88,8 +88,8 @@ class Routes:
 
     def _routed(self, events: list[Reward]) -> list[Message]:
         now = int(time.time() * 1000)
+        admitted = each_in_place(lambda event: self._rewards.earning(event, now), events)
         return [
             message(event.get("user") or event.get("id") or "", event, route)
-            for event in events
-            for route, _, _ in [self._rewards.earning(event, now)]
+            for event, (route, _, _) in zip(events, admitted, strict=True)
         ]

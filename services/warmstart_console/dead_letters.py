@@ -10,6 +10,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from warmstart.events import DeadLetter, Topic
 from warmstart.log.interface import Log, Message, Positions, message
+from warmstart.state import keys
+from warmstart.state.store import Store
+from warmstart.state.writes import chunks
 
 _LETTER = TypeAdapter(DeadLetter)
 
@@ -47,3 +50,18 @@ def as_events(letters: Sequence[DeadLetter]) -> dict[Topic, list[Message]]:
             again = message(letter["id"], stamped, route=letter["partition"])
             messages[Topic(letter["topic"])].append(again)
     return messages
+
+
+async def not_yet_resent(store: Store, letters: Sequence[DeadLetter]) -> list[DeadLetter]:
+    """Letters outlive the memory of event ids, so those alone cannot stop a second resending."""
+    resent = await store.call("SMEMBERS", keys.RESENT)
+    return [letter for letter in letters if _name(letter) not in resent]
+
+
+async def mark_resent(store: Store, letters: Sequence[DeadLetter]) -> None:
+    for chunk in chunks(letters):
+        await store.call("SADD", keys.RESENT, *map(_name, chunk))
+
+
+def _name(letter: DeadLetter) -> bytes:
+    return f"{letter['id']}:{letter['time']}".encode()

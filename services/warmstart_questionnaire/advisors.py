@@ -38,8 +38,8 @@ class Advisors:
             return await self.get(live if live and live != version else FALLBACK, catalogue)
         advisor = self._advisors.get(version)
         if not advisor or advisor.model is not model or advisor.catalogue is not catalogue:
-            advisor = Advisor(model, catalogue)
-            self._advisors = dict(list(self._advisors.items())[-3:]) | {version: advisor}
+            self._advisors = {name: a for name, a in self._advisors.items() if name in self._models}
+            advisor = self._advisors[version] = Advisor(model, catalogue)
         return advisor
 
     async def _fallback(self, catalogue: Catalogue, heard_of: Iterable[str]) -> Advisor:
@@ -59,6 +59,7 @@ class Advisors:
                     total[item.decode()] += float(value)
         items = sorted({*listed, *totals[0]})
         counts, sums = (np.array([total[item] for item in items], dtype=float) for total in totals)
+        if scale := self._backend.control.current.scale:  # Strays may have come before it was set.
+            sums = sums.clip(counts * scale.low, counts * scale.high)
         methods = {FALLBACK: Fallback(counts, sums)}
-        scale = self._backend.control.current.scale
         return Model(FALLBACK, items, counts.astype(int), scale, methods, FALLBACK)

@@ -71,9 +71,8 @@ class RatingsConsumer:
 
     async def apply(self, effects: list[Effect], changes: Changes) -> None:
         summary = keys.summary(changes.partition)
-        live = first_live = (
-            await self._backend.store.call("HGET", summary, "live") or b""
-        ).decode()
+        stored = await self._backend.store.call("HGETALL", summary)
+        live = first_live = stored.get(b"live", b"").decode()
         versions = {live or FALLBACK}
         turns: dict[str, list[Turn]] = defaultdict(list)
         for event, record in effects:
@@ -97,7 +96,8 @@ class RatingsConsumer:
         outcome = advance(*rules) if short else await asyncio.to_thread(advance, *rules)
 
         _store_profiles(profiles, changes)
-        _store_counters(outcome, open_before, _open_versions(profiles), changes)
+        _store_open_counts(stored, open_before, _open_versions(profiles), changes)
+        _store_counters(outcome, changes)
         if not first_live:
             _store_popularity(outcome, changes)
         _emit(outcome, effects, changes)
@@ -145,14 +145,22 @@ def _store_profiles(profiles: Mapping[str, Profile], changes: Changes) -> None:
     changes.add_many("ZREM", keys.activity(changes.partition), ended)
 
 
-def _store_counters(
-    outcome: Outcome, open_before: Counter[str], open_now: Counter[str], changes: Changes
+def _store_open_counts(
+    stored: Mapping[bytes, bytes], before: Counter[str], now: Counter[str], changes: Changes
 ) -> None:
+    for version in before | now:
+        name = f"open:{version}".encode()
+        if count := int(stored.get(name, 0)) + now[version] - before[version]:
+            changes.add("HSET", keys.summary(changes.partition), name, count)
+        else:
+            changes.add("HDEL", keys.summary(changes.partition), name)
+
+
+def _store_counters(outcome: Outcome, changes: Changes) -> None:
     counters = {"changes": len(outcome.changes)}
-    counters |= {f"open:{v}": open_now[v] - open_before[v] for v in open_now | open_before}
     for (method, step), count in outcome.funnel.items():
         counters[f"funnel:{method}:{step}"] = count
-        if step == "started":
+        if step == "started" and count > 0:
             metrics.QUESTIONNAIRES.labels(method).inc(count)
     for name, count in counters.items():
         if count:

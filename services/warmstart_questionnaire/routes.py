@@ -10,7 +10,7 @@ from warmstart.backend import Backend
 from warmstart.catalogue import ItemChange
 from warmstart.errors import ConflictError, ForbiddenError
 from warmstart.events import Forget, PostedEvent, Topic
-from warmstart.fields import Id, Many
+from warmstart.fields import Id, Many, each_in_place
 from warmstart.health import Watch
 from warmstart.interviews.advisor import Advisor
 from warmstart.interviews.profile import Profile
@@ -41,6 +41,7 @@ class Routes:
         events = body if isinstance(body, list) else [body]
         if caller < Access.ADMIN and any(event.get("type") == "forget" for event in events):
             raise ForbiddenError("type: forgetting a user needs the admin key")
+        await self._check_scale(events)
         await self._append(events)
         return {"accepted": len(events)}
 
@@ -48,6 +49,7 @@ class Routes:
     async def questionnaire(self, body: bodies.QuestionnaireRequest) -> bodies.Stage:
         """Start, resume or answer a user's questionnaire, and get its open questions."""
         user, answers = body["user"], body.pop("answers", [])
+        await self._check_scale(answers, "answers.")
         await self._append([{"type": "start", **body}, *({"user": user, **a} for a in answers)])
         interview = (await self._profile(user)).interview
         if not interview:
@@ -63,7 +65,7 @@ class Routes:
             "done": interview.status != "open",
             "model": interview.version,
             "method": interview.method,
-            "items": catalogue.titled(interview.questions),
+            "items": catalogue.titled(interview.questions if interview.status == "open" else ()),
             "scale": (scale.low, scale.high) if scale else None,
         }
 
@@ -109,11 +111,12 @@ class Routes:
                 funnel.setdefault(method, {})[step] = count
         return funnel
 
+    async def _check_scale(self, events: Sequence[Mapping[str, Any]], field: str = "") -> None:
+        scale = (await self._backend.control.refresh()).scale
+        each_in_place(lambda event: check_rating(event.get("rating"), scale), events, field)
+
     async def _append(self, events: Sequence[Mapping[str, Any]]) -> None:
         self._watch.admit(Topic.RATINGS)
-        scale = (await self._backend.control.refresh()).scale
-        for event in events:
-            check_rating(event.get("rating"), scale)
         await self._backend.log.append(Topic.RATINGS, [message(e["user"], e) for e in events])
 
     async def _profile(self, user: str) -> Profile:
@@ -124,10 +127,11 @@ class Routes:
         return (await self._backend.profiles.get_in(partition, [user]))[user]
 
     async def _advise(self, user: str) -> tuple[Profile, Advisor, str]:
-        """A user in mid-questionnaire keeps their version. Everyone else gets the live one."""
+        """A user in mid-questionnaire keeps their model. Everyone else gets the live one."""
         profile = await self._profile(user)
         interview = profile.open_interview
-        version = interview.version if interview else await self._live()
+        kept = interview.version if interview else FALLBACK
+        version = await self._live() if kept == FALLBACK else kept
         advisor = await self._advisors.get(version, await self._backend.catalogue())
         wish = profile.interview.wish if profile.interview else None
         return profile, advisor, advisor.model.resolve(wish)

@@ -52,11 +52,13 @@ class Backend:
 
     @classmethod
     @asynccontextmanager
-    async def open(cls, settings: Settings) -> AsyncIterator[Backend]:
+    async def open(cls, settings: Settings, *, bind: bool = True) -> AsyncIterator[Backend]:
+        """Without `bind`, a new Redis is not tied to this log, as that is the services' to say."""
         async with connect(settings) as (store, log):
 
             def adopt(control: Control, _: Writes) -> Control:
-                control = checks.bind_log(control, log.name, log.partitions)
+                if bind or control.log:
+                    control = checks.bind_log(control, log.name, log.partitions)
                 if settings.scale:
                     return checks.set_scale(control, Scale.parse(settings.scale))
                 return control

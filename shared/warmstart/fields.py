@@ -1,5 +1,6 @@
 """The field types that events and requests share, and how their faults are worded."""
 
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Annotated, TypeAlias, TypeVar
 
@@ -7,6 +8,7 @@ from pydantic import ConfigDict, Field, GetPydanticSchema, ValidationError, With
 from pydantic_core import core_schema as core
 
 from warmstart import limits
+from warmstart.errors import InvalidInputError
 
 CLOSED = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 """Unknown fields are refused, so that a misspelt one is never taken for an absent one."""
@@ -65,6 +67,7 @@ Stars: TypeAlias = Annotated[
 Share: TypeAlias = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=0, le=1)]
 
 T = TypeVar("T")
+R = TypeVar("R")
 Many: TypeAlias = Annotated[list[T], Field(max_length=limits.EVENTS_PER_REQUEST, fail_fast=True)]
 
 
@@ -80,3 +83,15 @@ def describe(error: ValidationError) -> str:
         message = fault["msg"].removeprefix("Value error, ")[:200]
         lines.append(f"{'.'.join(path)}: {message}" if path else message)
     return "; ".join(lines)
+
+
+def each_in_place(rule: Callable[[T], R], events: Sequence[T], field: str = "") -> list[R]:
+    """Apply a rule to each event. Among several, a fault says which one it is in."""
+    results = []
+    try:
+        for event in events:
+            results.append(rule(event))
+    except InvalidInputError as error:
+        place = f"{field}{len(results)}." if field or len(events) > 1 else ""
+        raise InvalidInputError(f"{place}{error}") from None
+    return results

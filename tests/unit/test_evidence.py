@@ -36,6 +36,12 @@ def test_a_pull_counts_once_it_is_as_old_as_rewards_usually_are():
     assert counts.pending.tolist() == [0, 30]
 
 
+def test_a_longer_window_reopens_no_decision():
+    home = experiment(reward_window=10).revised(experiment(reward_window=1000).design, 100)
+    assert home.is_late(decided=80, earned=110, arrived=110)
+    assert not home.is_late(decided=95, earned=500, arrived=500)
+
+
 def test_a_pull_loses_half_its_weight_in_each_half_life():
     home, tally = experiment(half_life=10), Tally()
     for time in 0, 1000, 1010:

@@ -26,7 +26,7 @@ class Service:
     def __init__(self, items=ITEMS):
         counts = np.arange(len(items), 0, -1) * 1000.0
         method = Fallback(counts, counts * np.linspace(5, 1, len(items)), (2, 2, 2))
-        self.model = Model("v1", items, counts, STARS, {"popu": method}, "popu")
+        self.model = Model("v1", items, counts, STARS, {"popu": method, "dtree": method}, "popu")
         self.profiles, self.catalogue, self.now = defaultdict(Profile), Catalogue({}), 1000
         self.questions, self.recommendations, self.rewards, self.refused = [], [], [], []
 
@@ -124,13 +124,35 @@ def test_a_new_item_is_the_last_question_of_about_a_quarter_of_users():
 def test_a_decision_is_rewarded_once_by_liking_a_recommended_item():
     service = Service().take(event("start", decision="D"), *rate("abcdef", 5), *rate("g", 3))
     assert service.rewards == []
-    assert service.take(*rate("hi", 4)).rewards == [{"decision": "D", "user": "u", "reward": 1}]
+    assert service.take(*rate("hi", 4)).rewards == [
+        {"decision": "D", "user": "u", "reward": 1, "time": 1009}
+    ]
 
 
 def test_a_decision_can_be_rewarded_by_finishing_but_not_by_leaving():
     start = event("start", decision="D", reward_on="finish")
     assert len(Service().take(start, *rate("abcdef", None)).rewards) == 1
     assert Service().take(start, event("close")).rewards == []
+    assert Service().take(start, *rate("abcde"), event("close")).rewards == []
+    assert Service([]).take(start).rewards == []
+
+
+def test_a_start_after_a_first_rating_still_sets_the_method_and_the_decision():
+    start = event("start", method="dtree", decision="D")
+    interview = Service().take(*rate("l"), start).profiles["u"].interview
+    assert (interview.wish, interview.decision) == ("dtree", "D")
+    too_late = Service().take(*rate("la"), start).profiles["u"].interview
+    assert (too_late.wish, too_late.decision) == (None, None)
+
+
+def test_an_answer_after_leaving_is_still_known_to_have_been_asked():
+    service = Service().take(event("start"), event("close"), *rate("a", time=1))
+    assert service.profiles["u"].ratings["a"] == (4, 1, True)
+
+
+def test_a_forget_that_was_overtaken_spares_later_ratings_but_no_future_dated_ones():
+    service = Service().take(*rate("a", time=100), *rate("b", time=200), *rate("c", time=9000))
+    assert list(service.take(event("forget", time=150)).profiles["u"].ratings) == ["b"]
 
 
 def test_forgetting_holds_against_older_events_but_allows_a_fresh_start():
@@ -152,6 +174,9 @@ USERS = st.sampled_from("uvw")
 EVENTS = st.fixed_dictionaries(
     {"user": USERS, "item": st.sampled_from(ITEMS), "rating": st.none() | st.integers(0, 5)}
 ) | st.fixed_dictionaries({"user": USERS, "type": st.sampled_from(["start", "close", "forget"])})
+EVENTS |= st.fixed_dictionaries(
+    {"user": USERS, "type": st.just("start"), "method": st.just("dtree")}
+)
 
 
 @given(st.lists(EVENTS, min_size=10, max_size=80))

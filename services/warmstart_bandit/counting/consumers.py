@@ -14,7 +14,7 @@ from warmstart.errors import InvalidInputError
 from warmstart.events import Decision, Reward, Topic
 from warmstart.log.interface import Record, route_of
 from warmstart_bandit.counting import tallies
-from warmstart_bandit.counting.periods import PeriodSums, Settlement
+from warmstart_bandit.counting.periods import GRACE_SECONDS, PeriodSums, Settlement, closing_time
 from warmstart_bandit.counting.tally import Tally, cell
 from warmstart_bandit.experiments.directory import Directory
 from warmstart_bandit.experiments.experiment import SHARED
@@ -134,11 +134,10 @@ class RewardsConsumer(_Counting):
 
     def _payout(self, event: Reward, arrived_ms: int) -> Admitted[Earning]:
         ticket, arrived = self._ticket(event["decision"]), arrived_ms / 1000
-        window = self._directory.by_code[ticket.experiment].design.reward_window
+        experiment = self._directory.by_code[ticket.experiment]
         # Past the horizon a repeat could not be recognised, whatever time it claims.
-        late = (
-            event.get("time", arrived) > ticket.time + window
-            or arrived > ticket.time + self.horizon
+        late = arrived > ticket.time + self.horizon or experiment.is_late(
+            ticket.time, event.get("time", arrived), arrived
         )
         payout = Payout(ticket.experiment, ticket, event["reward"], arrived_ms, late)
         # A late reward claims no identity, so it cannot shut out one that was earned in time.
@@ -169,6 +168,8 @@ class RewardsConsumer(_Counting):
         tally.add_delay(reward, ticket.time, payout.arrived_ms / 1000)
         if ticket.epoch == experiment.epoch and reward:
             periods.add(experiment, ticket.policy, ticket.user, ticket.time, 0, reward)
+            closes = closing_time(ticket.time, experiment.design.reward_window) + GRACE_SECONDS
+            tally.overdue += count * (payout.arrived_ms / 1000 > closes)
 
     def _unknown(self, event: Reward) -> str:
         if "experiment" not in event or "arm" not in event:

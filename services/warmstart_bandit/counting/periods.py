@@ -24,6 +24,11 @@ GRACE_SECONDS = 1
 """For an event that was stamped in time and is still on its way to the log."""
 
 
+def closing_time(at: float, window: float) -> float:
+    """When the last reward for the period of that moment is due."""
+    return (int(at / window) + 2) * window
+
+
 class PeriodSums:
     """What one batch adds to its users' sums."""
 
@@ -38,7 +43,7 @@ class PeriodSums:
         period = experiment.code, experiment.epoch, int(at / window)
         if period not in self._sums:
             self._sums[period] = defaultdict(int), defaultdict(int)
-            self._closes[period] = (period[2] + 2) * window
+            self._closes[period] = closing_time(at, window)
         field = (user << 8 | policy).to_bytes(9)
         if pulls:
             self._sums[period][0][field] += pulls

@@ -42,6 +42,8 @@ class Tally(msgspec.Struct, array_like=True, gc=False):
     epoch: int = 0
     outcomes: dict[int, list[float]] = {}
     """For each policy in that epoch: its users, and the sums of their outcomes and squares."""
+    overdue: int = 0
+    """Rewards that were earned in time, but arrived after their period had been compared."""
 
     def add(self, key: int, pulls: float, reward: float, halvings: float) -> None:
         if halvings > self.faded_at + 30:  # Before the weights of new pulls could overflow.

@@ -70,6 +70,8 @@ class Experiment:
     epoch_began: float = 0
     fading: tuple[float, float] = (0, 0)
     """When the half-life last changed, and `halvings` at that time."""
+    shut: tuple[float, float] = (0, 0)
+    """When the window last grew, and the time before which decisions had closed by then."""
 
     def revised(self, design: Design, now: float) -> Experiment:
         arms = tuple(dict.fromkeys([*self.arms, *design.arms]))
@@ -83,9 +85,17 @@ class Experiment:
         revised = replace(self, design=design, arms=arms, policies=policies, slices=slices)
         if design.half_life != self.design.half_life or not self.slices:
             revised = replace(revised, fading=(now, self.halvings(now) if self.slices else 0))
+        if design.reward_window > (old_window := self.design.reward_window):
+            revised = replace(revised, shut=(now, max(self.shut[1], now - old_window)))
         if slices != self.slices or design.reward_window != self.design.reward_window:
             revised = replace(revised, epoch=self.epoch + 1, epoch_began=now)
         return revised
+
+    def is_late(self, decided: float, earned: float, arrived: float) -> bool:
+        """A longer window reopens no decision, whose first reward may have been forgotten."""
+        grown, closed_before = self.shut
+        reopened = decided < closed_before and arrived > grown
+        return reopened or earned > decided + self.design.reward_window
 
     def halvings(self, time: float) -> float:
         """A clock that counts half-lives. It stands still while none is set."""

@@ -40,7 +40,7 @@ def list_letters(count: int) -> None:
 def resend(ids: tuple[str, ...], everything: bool) -> None:
     """Send the letters with these IDS to their topics again, once their cause is mended.
 
-    Within the de-duplication horizon, sending one twice counts it once.
+    Each letter is sent once. An event that is refused again gets a new letter.
     """
     from warmstart.backend import Backend
     from warmstart.errors import NotFoundError
@@ -56,9 +56,11 @@ def resend(ids: tuple[str, ...], everything: bool) -> None:
         letters = [letter async for letter in kept if everything or letter["id"] in ids]
         if missing := set(ids) - {letter["id"] for letter in letters}:
             raise NotFoundError(f"there is no dead letter {min(missing)!r}")
+        letters = await dead_letters.not_yet_resent(backend.store, letters)
         async with feeding(backend) as feeder:
             for topic, messages in dead_letters.as_events(letters).items():
                 await feeder.send(topic, messages)
+        await dead_letters.mark_resent(backend.store, letters)
         click.echo(f"Sent {feeder.sent:,} again.")
         if broken := len(letters) - feeder.sent:
             click.echo(f"Left {broken:,} that are not whole JSON objects.")

@@ -49,6 +49,8 @@ def command(
         arms = (await Directory(backend.store).get(experiment)).design.arms if experiment else []
         if arms and not scale:
             raise InvalidInputError("rewards need to know what is liked; pass --scale")
+        if not backend.control.current.live:  # Or the fallback would have nothing to ask at first.
+            await backend.change_items([{"id": item} for item in table.items])
         began, done = time.perf_counter(), 0
         with progress("Replaying") as report:
             async with feeding(backend) as feeder:

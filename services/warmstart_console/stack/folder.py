@@ -40,9 +40,10 @@ def with_keys(settings: Settings) -> Settings:
     settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     file = settings.data_dir / "keys.json"
     with FileLock(settings.data_dir / "keys.lock"):
-        stored = json.loads(file.read_text()) if file.exists() else {}
+        stored = _read(file)
         keys = {name: secrets.token_urlsafe(24) for name in missing} | stored
-        _write_private(file, keys)
+        if keys != stored:
+            _write_private(file, keys)
     return settings.model_copy(update={name: keys[name] for name in missing})
 
 
@@ -61,7 +62,7 @@ def find_stack() -> tuple[Settings, str | None]:
     """The settings and the URL of the stack that runs in the data folder, under the environment."""
     own = Settings.load()
     file = own.data_dir / "stack.json"
-    note = json.loads(file.read_text()) if file.exists() else None
+    note = _read(file)
     if note and own.redis in (None, note["settings"]["redis"]):
         given = own.model_dump(exclude_unset=True)
         if own.kafka == LOCAL:
@@ -73,6 +74,13 @@ def find_stack() -> tuple[Settings, str | None]:
             "WARMSTART_DATA_DIR or WARMSTART_REDIS"
         )
     return own, None
+
+
+def _read(file: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(file.read_bytes())) if file.exists() else {}
+    except (ValueError, TypeError):
+        raise WarmstartError(f"{file} is damaged; delete it, and `up` makes a new one") from None
 
 
 def _write_private(file: Path, content: Any) -> None:

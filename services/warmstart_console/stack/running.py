@@ -5,6 +5,7 @@ import signal
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
+import click
 import uvloop
 
 from warmstart.backend import Backend
@@ -20,11 +21,14 @@ T = TypeVar("T")
 def run(work: Awaitable[T]) -> T:
     async def interruptible() -> T:
         # Being told to stop unwinds the work as Ctrl-C does, so that no child is left behind.
+        # Passing it on as SIGINT would not do: a script's background jobs ignore that.
+        task = asyncio.ensure_future(work)
         for number in signal.SIGTERM, signal.SIGHUP:
-            asyncio.get_running_loop().add_signal_handler(
-                number, signal.raise_signal, signal.SIGINT
-            )
-        return await work
+            asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+        try:
+            return await task
+        except asyncio.CancelledError:
+            raise click.Abort from None
 
     configure_logs()
     return uvloop.run(interruptible())
@@ -34,7 +38,7 @@ def with_stack(work: Callable[[Backend], Awaitable[T]]) -> T:
     settings, _ = find_stack()
 
     async def connected() -> T:
-        async with Backend.open(settings) as backend:
+        async with Backend.open(settings, bind=False) as backend:
             return await work(backend)
 
     return run(connected())

@@ -24,10 +24,15 @@ from warmstart.state.store import Store
 logger = logging.getLogger(__name__)
 
 TEND_EVERY = 0.5
+SMALL_BATCH = 2000
 
 
 class Worker(Generic[Effect]):
-    def __init__(self, store: Store, log: Log, consumer: Consumer[Effect]) -> None:
+    def __init__(
+        self, store: Store, log: Log, consumer: Consumer[Effect], linger: float = 0
+    ) -> None:
+        """After a small batch it waits `linger` seconds, so that a trickle costs few commits."""
+        self._linger = linger
         self._store = store
         self._log = log
         self._control = ControlShelf(store)
@@ -59,6 +64,8 @@ class Worker(Generic[Effect]):
             if batches := await reader.read(TEND_EVERY / 2):
                 await self._consumer.refresh()
                 await _all(map(self._process, batches))
+                if self._linger and sum(len(batch.records) for batch in batches) < SMALL_BATCH:
+                    await asyncio.sleep(self._linger)
         except BrokenReaderError:
             raise
         except (FencedError, UnavailableError) as error:

@@ -75,6 +75,9 @@ class Advisor:
                     least = items[-1]["score"] if items else 0
                     spare = islice(self._unrated(profile, exclude), count - len(items))
                     items += (self._offer(name, least, _typical(rating)) for name in spare)
+                if explain:
+                    for item in items[len(chosen) :]:
+                        item["because"] = []
                 yield items
 
     def predictions(

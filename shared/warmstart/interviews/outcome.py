@@ -45,9 +45,10 @@ class Outcome:
     funnel: Counter[tuple[str, str]] = field(default_factory=Counter)
     """Counts by method and step."""
 
-    def reward(self, profile: Profile, interview: Interview) -> None:
-        if interview.decision:
-            self.rewards.append({"decision": interview.decision, "user": profile.user, "reward": 1})
+    def reward(self, profile: Profile, interview: Interview, time: float) -> None:
+        """It carries its time, so that a lagging worker does not make it late."""
+        if decision := interview.decision:
+            self.rewards.append(Reward(decision=decision, user=profile.user, reward=1, time=time))
             interview.decision = None
 
 

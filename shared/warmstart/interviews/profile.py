@@ -24,7 +24,7 @@ class Interview(msgspec.Struct, array_like=True, gc=False):
     status: Status = "open"
     stage: int = 0
     questions: list[str] = []
-    """Those of this stage that are still open."""
+    """Those of this stage that have no answer yet."""
     passed: list[str] = []
     """Those of earlier stages that got no answer."""
     heard: bool = False

@@ -17,6 +17,7 @@ from warmstart.interviews.turns import Need, take_turn
 from warmstart.scale import Scale
 
 RECOMMENDATIONS = 10
+ONWARD = (Need.NEXT_STAGE, Need.STAGE_AFTER_SILENCE)
 
 
 class Waiting(NamedTuple):
@@ -60,7 +61,7 @@ def _enter(interview: Interview, need: Need, advisor: Advisor, outcome: Outcome)
     method = advisor.model.resolve(interview.wish)
     if need is Need.FIRST_STAGE:
         outcome.funnel[method, "started"] += 1
-    elif need is Need.NEXT_STAGE:
+    elif need in ONWARD:
         interview.stage += 1
     elif need is Need.RESUMED_STAGE:
         outcome.funnel[interview.method, interview.status] -= 1
@@ -87,7 +88,7 @@ def _ask(
         if not items:
             ending.append((each, "exhausted"))
             continue
-        if need in (Need.FIRST_STAGE, Need.NEXT_STAGE):
+        if need is Need.FIRST_STAGE or need in ONWARD:
             outcome.funnel[method, f"stage {stage + 1}"] += 1
             outcome.funnel[method, "asked"] += len(items)
         interview.status, interview.questions = "open", items
@@ -109,12 +110,12 @@ def _conclude(
 ) -> None:
     due = []
     for each, status in ending:
-        each.interview.status, each.interview.questions = status, []
+        each.interview.status = status
         outcome.funnel[method, status] += 1
         if each.need is not Need.RESUMED_STAGE:  # They were given theirs when it first ended.
             due.append(each)
     lists = advisor.recommendations(method, [each.profile for each in due], RECOMMENDATIONS)
-    for (profile, interview, _), items in zip(due, lists, strict=True):
+    for (profile, interview, need), items in zip(due, lists, strict=True):
         outcome.recommendations.append(
             {
                 "id": next_id(profile, interview),
@@ -126,5 +127,5 @@ def _conclude(
         )
         if interview.decision and interview.reward_on == "like":
             interview.recommended = [item["id"] for item in items]
-        elif interview.status != "left":
-            outcome.reward(profile, interview)
+        elif need is Need.NEXT_STAGE:
+            outcome.reward(profile, interview, interview.active)

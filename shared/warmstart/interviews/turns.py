@@ -15,6 +15,7 @@ class Need(Enum):
 
     FIRST_STAGE = auto()
     NEXT_STAGE = auto()
+    STAGE_AFTER_SILENCE = auto()
     RESUMED_STAGE = auto()
     REPLACEMENTS = auto()
     FAREWELL = auto()
@@ -26,7 +27,7 @@ def take_turn(
     event, time = turn.event, turn.time
     kind = event.get("type", "rating")
     if kind == "forget":
-        _forget(profile, time, outcome)
+        _forget(profile, turn, outcome)
         return None
     if kind != "history" and time < profile.forgotten:
         return None
@@ -35,7 +36,7 @@ def take_turn(
     if kind == "rating":
         need = _rate(profile, cast(Rating, event), turn, liked, outcome)
     elif kind == "start":
-        need = _start(profile, cast(Start, event), turn)
+        need = _start(profile, cast(Start, event), turn, outcome)
     elif kind == "close":
         need = _close(profile, cast(Close, event), turn)
     else:
@@ -66,8 +67,9 @@ def _rate(profile: Profile, event: Rating, turn: Turn, liked: float, out: Outcom
         interview.active = turn.arrived
         interview.heard |= not old
     if stands and rating is not None and rating >= liked and item in interview.recommended:
-        out.reward(profile, interview)
-    return None
+        out.reward(profile, interview, turn.arrived)
+    # There may be more items by now than when they ran out.
+    return _resume(interview, turn) if interview.status == "exhausted" and not old else None
 
 
 def _import(profile: Profile, event: History, turn: Turn, outcome: Outcome) -> None:
@@ -109,22 +111,41 @@ def _begin(profile: Profile, opening: Opening, turn: Turn) -> Need:
         method="",
         wish=opening.get("method"),
         active=turn.arrived,
+        emitted=profile.interview.emitted if profile.interview else 0,
         decision=opening.get("decision"),
         reward_on=opening.get("reward_on", "like"),
     )
     return Need.FIRST_STAGE
 
 
-def _start(profile: Profile, event: Start, turn: Turn) -> Need | None:
+def _start(profile: Profile, event: Start, turn: Turn, outcome: Outcome) -> Need | None:
     interview = profile.interview
     if not interview:
         return _begin(profile, event, turn)
     if interview.status == "finished":
         return None
+    wish = event.get("method", interview.wish)
+    if wish not in (interview.wish, interview.method):
+        if interview.stage or any(asked for _, _, asked in profile.ratings.values()):
+            return _resume(interview, turn)  # Too late for that method, and so for its decision.
+        # They were started by a rating, or by another caller, and have answered nothing yet.
+        outcome.funnel[interview.method, "started"] -= 1
+        outcome.funnel[interview.method, "stage 1"] -= interview.status != "exhausted"
+        outcome.funnel[interview.method, "asked"] -= len(interview.questions)
+        outcome.funnel[interview.method, interview.status] -= interview.status != "open"
+        return _begin(profile, event, turn)
+    interview.wish = wish
+    if "decision" in event:
+        interview.decision, interview.reward_on = event["decision"], event.get("reward_on", "like")
+    return _resume(interview, turn)
+
+
+def _resume(interview: Interview, turn: Turn) -> Need | None:
     interview.active = turn.arrived
     if interview.status == "open":
         return None
-    interview.version = turn.live  # The one that they began with may have been pruned.
+    # The version that they began with may have been pruned.
+    interview.version, interview.questions = turn.live, []
     return Need.RESUMED_STAGE
 
 
@@ -138,12 +159,19 @@ def _close(profile: Profile, event: Close, turn: Turn) -> Need | None:
         return Need.FAREWELL
     interview.passed += interview.questions
     interview.questions = []
-    return Need.NEXT_STAGE
+    return Need.STAGE_AFTER_SILENCE
 
 
-def _forget(profile: Profile, time: float, outcome: Outcome) -> None:
-    if time > profile.forgotten:
-        if interview := profile.open_interview:
-            outcome.funnel[interview.method, "left"] += 1
-        outcome.changes += ((item, entry[0], None) for item, entry in profile.ratings.items())
-        profile.user, profile.ratings, profile.interview, profile.forgotten = "", {}, None, time
+def _forget(profile: Profile, turn: Turn, outcome: Outcome) -> None:
+    """Ratings that were given after it, and only overtook it in the log, stay."""
+    if turn.time <= profile.forgotten:
+        return
+    if interview := profile.open_interview:
+        outcome.funnel[interview.method, "left"] += 1
+    for item, (rating, time, _) in list(profile.ratings.items()):
+        if not turn.time < time <= turn.arrived:
+            del profile.ratings[item]
+            outcome.changes.append((item, rating, None))
+    profile.interview, profile.forgotten = None, turn.time
+    if not profile.ratings:
+        profile.user = ""

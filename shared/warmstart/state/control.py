@@ -44,6 +44,7 @@ class Version(Frozen):
     method: str
     """The one that new users get unless they ask for another."""
     scores: dict[str, Score]
+    choice: Choice = Choice()
     no_questions: Score | None = None
     left_out: dict[str, str] = {}
     """The methods that could not be fitted, and why."""

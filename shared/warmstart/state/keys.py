@@ -10,6 +10,7 @@ PROGRESS = "warmstart:progress"
 """The channel on which each commit announces its new position."""
 
 FORMAT = "warmstart:{control}:format"
+RESENT = "warmstart:{control}:resent"
 TRAINER_LEASE = "warmstart:{control}:lease"
 
 

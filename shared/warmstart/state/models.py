@@ -16,6 +16,9 @@ class Models:
         self._loaded: dict[str, tuple[Model, float]] = {}
         self._loading = asyncio.Lock()
 
+    def __contains__(self, version: str) -> bool:
+        return version in self._loaded
+
     async def get(self, version: str) -> Model | None:
         """None if the version has been pruned. Decoding happens off the event loop."""
         if version not in self._loaded:
@@ -32,7 +35,6 @@ class Models:
             return False
         model = await asyncio.to_thread(lambda: Model.from_arrays(version, unpack(packed)))
         now = time.monotonic()
-        recent = sorted(self._loaded.items(), key=lambda entry: entry[1][1])[-4:]
-        self._loaded = {name: kept for name, kept in recent if now - kept[1] < IDLE_SECONDS}
+        self._loaded = {n: kept for n, kept in self._loaded.items() if now - kept[1] < IDLE_SECONDS}
         self._loaded[version] = model, now
         return True

@@ -45,14 +45,14 @@ async def _run(backend: Backend, choice: Choice, insist: bool, report: Report) -
     ratings = within(ratings, scale)
     trained = await asyncio.to_thread(train, ratings, scale, choice, report)
     refusal = None if insist else await _refusal(backend, trained, before.live)
-    version = _describe(_next_name(before), trained, ratings, changes, refusal)
-    published = await backend.control.update(_publication(version, trained, scale, choice, insist))
+    version = _describe(_next_name(before), trained, ratings, changes, choice, refusal)
+    published = await backend.control.update(_publication(version, trained, scale, insist))
     await versions.prune(backend)
     return published.versions[-1]
 
 
 def _publication(
-    version: Version, trained: Trained, scale: Scale, choice: Choice, insist: bool
+    version: Version, trained: Trained, scale: Scale, insist: bool
 ) -> Callable[[Control, Writes], Control]:
     """The models, their description and the promotion, as one atomic write."""
     blobs = {keys.model(version.name): pack(trained.model.to_arrays())}
@@ -70,7 +70,11 @@ def _publication(
         if control.held and not insist:
             final = version.model_copy(update={"refusal": f"{control.live} is held"})
         control = control.but(versions=(*control.versions, final), scale=control.scale or scale)
-        return control if final.refusal else control.but(live=final.name, held=False, choice=choice)
+        return (
+            control
+            if final.refusal
+            else control.but(live=final.name, held=False, choice=final.choice)
+        )
 
     return publish
 
@@ -91,7 +95,7 @@ def _next_name(control: Control) -> str:
 
 
 def _describe(
-    name: str, trained: Trained, ratings: Ratings, changes: int, refusal: str | None
+    name: str, trained: Trained, ratings: Ratings, changes: int, choice: Choice, refusal: str | None
 ) -> Version:
     return Version(
         name=name,
@@ -102,6 +106,7 @@ def _describe(
         items=len(ratings.items),
         method=trained.model.default,
         scores=trained.scores,
+        choice=choice,
         no_questions=trained.no_questions,
         left_out=trained.left_out,
         refusal=refusal,

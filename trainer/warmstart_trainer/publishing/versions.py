@@ -13,9 +13,14 @@ KEPT = 3
 """So many of the newest versions are kept, and so many of the newest that were promoted."""
 
 
-async def use(backend: Backend, version: str) -> Control:
-    """Make a version live, and hold it against later training."""
-    return await backend.control.update(lambda c, _: c.but(live=c.version(version).name, held=True))
+async def use(backend: Backend, name: str) -> Control:
+    """Make a version live, with the choices that it was trained under, and hold it there."""
+
+    def hold(control: Control, _: Writes) -> Control:
+        version = control.version(name)
+        return control.but(live=version.name, choice=version.choice, held=True)
+
+    return await backend.control.update(hold)
 
 
 async def release(backend: Backend) -> Control:
@@ -25,10 +30,13 @@ async def release(backend: Backend) -> Control:
 async def served(backend: Backend, patience: float = 15) -> bool:
     """Wait until new users get the live version. False if no service has taken it up in time."""
     deadline, partitions = time.monotonic() + patience, backend.log.partitions[Topic.RATINGS]
+    before = None
     while time.monotonic() < deadline:
         live = (await backend.control.refresh()).live
         if (await backend.profiles.counters())[f"live:{live}"] == partitions:
             return True
+        if (positions := await backend.progress.positions(Topic.RATINGS)) != before:
+            before, deadline = positions, time.monotonic() + patience  # It works off a backlog.
         await asyncio.sleep(0.05)
     return False
 
