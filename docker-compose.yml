@@ -44,7 +44,9 @@ services:
   redis:
     image: redis:8
     restart: unless-stopped
-    command: [redis-server, --appendonly, "yes", --maxmemory-policy, noeviction, --maxmemory, 2gb]
+    command:
+      [redis-server, --appendonly, "yes", --aof-load-truncated, "no",
+       --maxmemory-policy, noeviction, --maxmemory, 2gb]
     volumes: ["redis:/data"]
     healthcheck:
       test: [CMD-SHELL, "redis-cli ping | grep -q PONG"]

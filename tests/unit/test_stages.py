@@ -15,6 +15,7 @@ from warmstart.interviews.stages import advance
 from warmstart.methods.fallback import Fallback
 from warmstart.methods.model import Model
 from warmstart.scale import Scale
+from warmstart.state.profiles import decode, encode
 
 ITEMS = list("abcdefghijkl")
 STARS = Scale(0, 5)
@@ -184,6 +185,7 @@ def test_the_result_does_not_depend_on_how_the_log_is_cut_into_batches(events):
     whole, singly = Service().take(*events), Service()
     for each in events:
         singly.take(each)
+        singly.profiles.update({user: decode(encode(p)) for user, p in singly.profiles.items()})
     assert whole.profiles == singly.profiles
     for topic in "questions", "recommendations":
         by_id = [{each["id"]: each for each in getattr(run, topic)} for run in (whole, singly)]

@@ -40,7 +40,7 @@ class Profile(msgspec.Struct, array_like=True, gc=False):
     user: str = ""
     ratings: dict[str, Entry] = {}
     interview: Interview | None = None
-    forgotten: float = 0
+    forgotten: float = 0.0
     """Events from before this time are ignored."""
 
     @property
