@@ -14,6 +14,7 @@ from pathlib import Path
 
 import uvicorn
 from faust.contrib.asgi import faust_app_running
+from starlette.types import ASGIApp
 from threadpoolctl import threadpool_limits
 
 from warmstart.backend import Backend
@@ -22,6 +23,7 @@ from warmstart.health import Watch
 from warmstart.service import Service, Timer, faust_app
 from warmstart.settings import Settings
 from warmstart.web.endpoint import Access, endpoints_of
+from warmstart.web.protocol import OnePacketProtocol
 from warmstart.web.server import web_app
 from warmstart.web.specs import spec_endpoints
 from warmstart_console import pages
@@ -52,9 +54,11 @@ class Running:
 
 
 class HttpServer(uvicorn.Server):
-    def __init__(self, app: object) -> None:
+    def __init__(self, app: ASGIApp) -> None:
         config = uvicorn.Config(
-            app,  # type: ignore[arg-type]
+            app,
+            http=OnePacketProtocol,
+            ws="none",
             lifespan="off",
             log_config=None,
             access_log=False,

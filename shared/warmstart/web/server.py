@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
-from starlette.types import Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from warmstart import errors, limits, metrics
 from warmstart.web.endpoint import Access, Endpoint
@@ -24,7 +24,7 @@ _REFUSED = tuple(_STATUS)
 
 def web_app(
     endpoints: Sequence[Endpoint], keys: Mapping[Access, str], pages: Sequence[BaseRoute] = ()
-) -> Starlette:
+) -> ASGIApp:
     bearers = [(keys[access].encode(), access) for access in sorted(keys) if keys[access]]
     by_path: dict[str, dict[str, Endpoint]] = {}
     for each in endpoints:
@@ -34,7 +34,14 @@ def web_app(
         route.path_regex = re.compile(route.path_regex.pattern, re.DOTALL)
     app = Starlette(routes=[*routes, *pages], exception_handlers={HTTPException: _unrouted})
     app.router.redirect_slashes = False
-    return app
+    posts = {r.path: r.app for r in routes if "POST" in by_path[r.path] and not r.param_convertors}
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        # The routes that producers call need neither the router's search nor its middleware.
+        direct = scope["method"] == "POST" and posts.get(scope["path"])
+        await (direct or app)(scope, receive, send)
+
+    return serve
 
 
 class _Resource:
