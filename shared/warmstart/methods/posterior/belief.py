@@ -61,16 +61,13 @@ class TasteModel:
         """Bayes' rule in information form: S⁻¹ = I + Σ c·wwᵀ/n + Σ hhᵀ/s².
 
         Volunteered ratings are a sample of what the user has seen, so they give a seen row for
-        every item that was not asked. Its c is the share of an average user's history that they
-        amount to: one rating says little about the other items, and a long history says a lot.
+        every item that was not asked. Its c is the sum of their `history_share`.
         """
         seen, rating = self.seen.of(answers.item), self.rating.of(answers.item)
         rated = ~np.isnan(answers.rating)
-        volunteered = ~answers.asked & rated
-        asked = ~volunteered
-        count = np.bincount(answers.user, volunteered, len(answers))
-        per_rating = 1 / np.maximum(count, self.seen.base.sum())
-        share = count * per_rating
+        own_share = self.history_share(answers)
+        asked = answers.asked | ~rated
+        share = np.bincount(answers.user, own_share, len(answers))
 
         # Every item's seen row is first counted as silence at c = share, then put right if asked.
         silence_precision, silence_pull = self._silence
@@ -79,7 +76,7 @@ class TasteModel:
         pull = (
             seen.loading * ((rated - extra * seen.base) / seen.noise)[:, None]
             + rating.loading * (surprise / rating.noise)[:, None]
-            + np.outer(volunteered * per_rating[answers.user], silence_pull)
+            + np.outer(own_share, silence_pull)
         )
         rows = np.stack([seen.loading, rating.loading], axis=1)
         weighted = rows * np.column_stack([extra / seen.noise, rated / rating.noise])[:, :, None]
@@ -94,6 +91,19 @@ class TasteModel:
             total_pull[user, :, 0] = pull[own].sum(axis=0)
         covariance = np.linalg.inv(precision)
         return Belief((covariance @ total_pull)[:, :, 0], covariance, pull)
+
+    def history_share(self, answers: Answers) -> Floats:
+        """[answer rows]: the share of an average history that each volunteered rating amounts to.
+
+        So one rating says little about the other items. A user's shares add up to 1 at most.
+        """
+        volunteered = ~answers.asked & ~np.isnan(answers.rating)
+        count = np.bincount(answers.user, volunteered, len(answers))
+        return np.asarray(volunteered / np.maximum(count, self.seen.base.sum())[answers.user])
+
+    @cached_property
+    def by_popularity(self) -> Ints:
+        return np.argsort(-self.seen.base, kind="stable")
 
     @cached_property
     def _silence(self) -> tuple[Floats, Floats]:

@@ -10,10 +10,12 @@ from warmstart.errors import TooLittleDataError
 from warmstart.methods.interface import Answers
 from warmstart.methods.posterior import Posterior
 from warmstart.methods.posterior.belief import Readout, TasteModel
-from warmstart.methods.posterior.method import STEEPNESS, like_chance
+from warmstart.methods.posterior.method import CANDIDATES
+from warmstart.methods.posterior.score import STEEPNESS, like_chance
 from warmstart_trainer.corpus import Corpus
 from warmstart_trainer.exposure import ASKED
 from warmstart_trainer.fitting.posterior.opinions import fit_opinions
+from warmstart_trainer.fitting.posterior.peers import fit_peers
 from warmstart_trainer.fitting.posterior.seen import fit_seen
 
 FEWEST_USERS, FEWEST_RATINGS = 10, 30
@@ -29,6 +31,7 @@ def fit(corpus: Corpus, stages: tuple[int, ...], rng: np.random.Generator) -> Po
         stages,
         corpus.scale,
         model,
+        fit_peers(corpus, model, threshold, model.by_popularity[:CANDIDATES], rng),
         threshold,
         _stakes(model.seen, model.rating, threshold),
         opening=np.empty(0, dtype=np.intp),
