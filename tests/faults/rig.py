@@ -61,6 +61,11 @@ class Rig:
         folder = self.backend.settings.data_dir / "redis"
         return psutil.Process(int((folder / "process").read_text().split()[0]))
 
+    async def design(self, experiment, window):
+        policies = {kind: {"kind": kind} for kind in POLICIES}
+        design = {"arms": ARMS, "policies": policies, "reward_window": window}
+        await self.call("bandit", "PUT", f"experiments/{experiment}", design)
+
     async def prepare(self):
         rows = zip(HISTORY.user, HISTORY.item, HISTORY.rating, strict=True)
         lines = (f"past-{user},{HISTORY.items[item]},{rating}\n" for user, item, rating in rows)
@@ -69,10 +74,8 @@ class Rig:
         )
         await asyncio.to_thread(self.shell.run, "import", file)
         await asyncio.to_thread(self.shell.run, "train", "--method=posterior", "--stages=3,3,3")
-        policies = {kind: {"kind": kind} for kind in POLICIES}
         for name, window in WINDOWS.items():
-            design = {"arms": ARMS, "policies": policies, "reward_window": window}
-            await self.call("bandit", "PUT", f"experiments/{name}", design)
+            await self.design(name, window)
         for node in self.nodes:
             self.durable |= {file: file.stat().st_size for file in node.folder.rglob("*.aof")}
 

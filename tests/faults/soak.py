@@ -14,7 +14,7 @@ from warmstart.state import keys
 
 SETTINGS = {"retention_seconds": 20, "dedup_seconds": 20, "quiet_seconds": 10}
 SAMPLES = 200
-TOLERATED_MEGABYTES = {"workers": 4, "Redis, but for profiles": 0.5}
+TOLERATED_MEGABYTES = {"workers": 4, "the rest of Redis": 0.5}
 """By how much the mean of the last quarter may pass that of the quarter before it."""
 KINDS = {
     "a user": ("*:profiles", "HLEN"),
@@ -26,6 +26,8 @@ KINDS = {
 
 async def soak(rig, seed, rate, seconds, say):
     """Whether it levelled off."""
+    # Ids are remembered for the longest reward window, if that is longer than the setting.
+    await rig.design("onboarding", SETTINGS["dedup_seconds"])
     traffic, began, samples = Traffic(rig, seed), time.monotonic(), []
     async with watched(rig), asyncio.TaskGroup() as group:
         group.create_task(traffic.flow(rate, lambda: len(samples) == SAMPLES))
@@ -46,9 +48,11 @@ async def _megabytes(rig):
     store, sizes = rig.backend.store, Counter()
     for crew in set(rig.crews.values()):
         sizes["workers"] += sum(psutil.Process(w.pid).memory_info().rss for w in crew.workers)
-    sizes["profiles"] = await _bytes(store, KINDS["a user"][0])
+    sizes["users' profiles and hashes"] = kept = sum(
+        [await _bytes(store, KINDS[kind][0]) for kind in ("a user", "a compared user")]
+    )
     used = sum(node["used_memory"] for node in await store.nodes())
-    sizes["Redis, but for profiles"] = used - sizes["profiles"]
+    sizes["the rest of Redis"] = used - kept
     return {name: size / 1e6 for name, size in sizes.items()}
 
 
