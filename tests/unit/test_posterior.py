@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from warmstart.errors import TooLittleDataError
 from warmstart.methods.interface import Answers
 from warmstart.methods.posterior.belief import Readout, TasteModel
+from warmstart.methods.posterior.peers import Peers
 from warmstart.methods.posterior.questions import most_informative
 from warmstart.methods.ranking import answered, best, rated
 from warmstart.ratings import Ratings
@@ -104,6 +105,86 @@ def test_each_question_is_the_one_expected_to_remove_most_doubt(seed, replies):
         doubt = doubt - by_rating(doubt, pick)
 
 
+def random_peers(seed):
+    """Forty peers, who vote on all items but the first two."""
+    rng = np.random.default_rng(seed)
+    seen = rng.random((40, ITEMS - 2)) < 0.5
+    history = np.stack([seen, seen & (rng.random(seen.shape) < 0.5)], axis=1).astype(float)
+    return Peers(random_model(seed), np.arange(2, ITEMS), rng.normal(size=(40, TRAITS)), history)
+
+
+def likelihoods(peers, replies):
+    """Each peer's tempered likelihood of each answer that is about one of their items."""
+    (p, w, _), (mu, h, noise) = peers.model.seen, peers.model.rating
+    known = {item: rating for item, rating in replies.items() if item >= 2}
+    power = min(1, 3 / np.sqrt(len(known) or 1))
+
+    def of(i, rating):
+        q = (peers.history[:, 0, i - 2] + np.clip(p[i] + peers.taste @ w[i], 0.02, 0.999)) / 2
+        if np.isnan(rating):
+            return 1 - CHANCE * q
+        return q * np.exp(-0.3 * (rating - mu[i] - peers.taste @ h[i]) ** 2 / noise[i])
+
+    return {item: of(item, rating) ** power for item, rating in known.items()}
+
+
+def weighted_vote(peers, factors):
+    weights = np.prod([np.ones(40), *factors], axis=0)
+    return np.average(peers.history, axis=0, weights=weights), weights / weights.sum()
+
+
+@given(seeds, replies)
+def test_peers_vote_by_the_likelihood_of_the_answers(seed, replies):
+    peers = random_peers(seed)
+    (seen, liked), weights = weighted_vote(peers, likelihoods(peers, replies).values())
+    effective = 1 / (weights @ weights)
+    silent = np.isnan([replies.get(item, 0) for item in peers.items])
+
+    vote = peers.vote(asked(replies))
+
+    assert vote.seen[0, ~silent] == pytest.approx(seen[~silent], abs=1e-4)
+    assert vote.liked[0, ~silent] == pytest.approx(liked[~silent], abs=1e-4)
+    trust = effective / (effective + 25) * (1 - effective / 40) ** 2
+    assert vote.trust == pytest.approx(trust, abs=1e-4)
+
+
+def test_not_seen_hardly_lowers_the_vote_on_that_same_item():
+    """Half of the peers saw it, and all tastes predict a half. The weights alone give 0.35."""
+    peers = random_peers(0)
+    seen = peers.model.seen._replace(base=np.full(ITEMS, 0.5))
+    peers = replace(peers, model=replace(peers.model, seen=seen), taste=0 * peers.taste)
+    peers.history[:, 0, 0] = np.arange(40) % 2
+
+    assert peers.vote(asked({2: np.nan})).seen[0, 0] == pytest.approx(0.5, abs=0.02)
+
+
+@given(seeds, replies)
+def test_an_answer_sways_the_vote_by_what_it_would_lose_without_it(seed, replies):
+    peers = random_peers(seed)
+    factors = likelihoods(peers, replies)
+    with_all, _ = weighted_vote(peers, factors.values())
+
+    sway = np.stack(peers.sway(asked(replies), np.array([[0, 5]])), axis=1)
+
+    assert not sway[:, :, 0].any()
+    for item, own in zip(replies, sway, strict=True):
+        without, _ = weighted_vote(peers, [f for other, f in factors.items() if other != item])
+        assert own[:, 1] == pytest.approx((with_all - without)[:, 5 - 2], abs=1e-4)
+
+
+def test_being_asked_wins_an_item_no_votes():
+    """All ten items are seen by 40%, but most users were asked about five and said no more."""
+    rng = np.random.default_rng(0)
+    seen, imported = rng.random((1500, 10)) < 0.4, np.arange(1500)[:, None] < 500
+    questions = ~imported & (np.arange(10) < 5)
+    user, item = np.nonzero(questions | (seen & imported))
+    stars = np.where(seen[user, item], rng.integers(6, size=len(user)), np.nan)
+    users, items = [*map(str, range(1500))], [*map(str, range(10))]
+    method = fit(Ratings(users, items, user, item, stars, asked=questions[user, item]))
+
+    assert method.peers.vote(asked({})).seen == pytest.approx(0.4, abs=0.05)
+
+
 @pytest.fixture(scope="module")
 def two_camps():
     """Even users love the even items and loathe the odd ones; odd users are the reverse."""
@@ -175,7 +256,7 @@ GOALS = {
     (TWEETINGS, TEN): (1.59, 0.135),
     (TWEETINGS, THIRTY): (1.56, 0.138),
 }
-NDCG_MISSED = {(EACHMOVIE, THIRTY), (JESTER, TEN), (MOVIELENS, TEN), (MOVIELENS, THIRTY)}
+NDCG_MISSED = {(JESTER, TEN), (MOVIELENS, TEN)}
 
 
 @cache

@@ -8,6 +8,9 @@ So each peer v is weighted by the likelihood of the answers, had v given them:
 
 q[v] blends whether v did see the item with what v's taste z[v] predicts. Many answers would leave
 all the weight on one peer, so after n of them the likelihood is raised to β = min(1, 3 / √n).
+
+The vote rests in effect on k = 1 / Σ weight² of the K peers. It is noisy where k is small, and
+says nothing about this user where k is near K, so its trust is m = k / (k + 25) · (1 − k / K)².
 """
 
 from __future__ import annotations
@@ -25,13 +28,12 @@ from warmstart.methods.posterior.belief import TasteModel
 
 OWN_HISTORY = 0.5
 """The part of q[v] that is v's own history."""
-LEAST_SEEN, MOST_SEEN = 0.02, 0.999
+PREDICTED_BOUNDS = 0.02, 0.999
 """Of what a taste predicts, so that no one answer rules a peer out."""
 RATING_WEIGHT = 0.6
 """ρ is below 1 because a peer's taste is itself an estimate."""
 SHARPNESS = 3.0
-MOST_TRUST, FEW_PEERS = 0.75, 20.0
-"""A vote gets half of the most trust when it rests, in effect, on this few peers."""
+FEW_PEERS = 25.0
 LEAST_LOG_WEIGHT = -30.0
 """Keeps the weights clear of subnormal numbers, which are very slow to multiply."""
 
@@ -57,7 +59,11 @@ class Peers:
     """[peers, 2, items]: whether each has seen each item, and whether they also liked it."""
 
     def vote(self, answers: Answers) -> Vote:
-        """An item's own "not seen" is taken back out of its vote, as the score allows for it."""
+        """The score itself allows for an item being unrated, so its "not seen" is undone here.
+
+        Its odds are divided by that answer's likelihood ratio, taking the vote for what the
+        peers' tastes predict.
+        """
         weight = _normalised(self._log_weights(answers, self._evidence(answers)))
         seen, liked = np.hsplit(weight @ self._ballots, 2)
 
@@ -71,7 +77,7 @@ class Peers:
             part[cells] /= share + (1 - share) * ratio
 
         effective = 1 / np.vecdot(weight, weight)[:, None]
-        trust = MOST_TRUST * effective / (effective + FEW_PEERS)
+        trust = effective / (effective + FEW_PEERS) * (1 - effective / len(self.taste)) ** 2
         return Vote(seen, liked, np.broadcast_to(trust, seen.shape))
 
     def sway(self, answers: Answers, items: Ints) -> tuple[Floats, Floats]:
@@ -128,7 +134,7 @@ class Peers:
         above μ. The last term is for volunteering nothing of a whole history.
         """
         seen, rating = self.model.seen.of(self.items), self.model.rating.of(self.items)
-        predicted = np.clip(seen.at(self.taste), LEAST_SEEN, MOST_SEEN)
+        predicted = np.clip(seen.at(self.taste), *PREDICTED_BOUNDS)
         q = OWN_HISTORY * self.history[:, 0] + (1 - OWN_HISTORY) * predicted
         lean = self.taste @ rating.loading.T / np.sqrt(rating.noise)
         terms = [
