@@ -157,6 +157,15 @@ def test_the_table_and_the_plot_are_written(evaluate, tmp_path):
     assert (tmp_path / "quality.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.parametrize("name", ["quality.txt", "quality", "missing/quality.png"])
+def test_a_plot_that_cannot_be_written_is_refused_before_the_run(evaluate, tmp_path, name):
+    result = evaluate("--plot", str(tmp_path / name))
+
+    assert result.exit_code != 0
+    assert "--plot" in result.stderr
+    assert not result.stdout
+
+
 @pytest.mark.parametrize("stages", ["0", "4,,3", "four", "101"])
 def test_bad_stage_lengths_are_refused(evaluate, stages):
     result = evaluate("--stages", stages)

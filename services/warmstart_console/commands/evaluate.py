@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from warmstart.errors import InvalidInputError, TooLittleDataError
-from warmstart_console.arguments import FILE, parse_stages
+from warmstart_console.arguments import FILE, PICTURE, parse_stages
 from warmstart_console.reading_options import ReadOptions, reading_options
 from warmstart_console.terminal import print_table, progress, remarks
 
@@ -39,7 +39,7 @@ HEADER = ("Questions", "RMSE", "nDCG@10", "Precision@10", "Answered", "Coverage"
 @click.option(
     "--plot",
     "picture",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=PICTURE,
     help="Draw quality against the number of questions into this file.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
