@@ -22,4 +22,4 @@ async def test_without_the_fence_a_frozen_worker_spoils_the_counts(tmp_path):
         trial = Trial(rig, seed=1)
         only = [(rig.crews["bandit"], [freeze_worker_before_commit])]
         await trial.run(rate=400, lanes=lambda _: only)
-    assert trial.audit.wrong
+    assert trial.audit.wrong.keys() - {"logs without a traceback"}

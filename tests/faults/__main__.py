@@ -40,7 +40,7 @@ async def soaking(folder, layout, seed, rate, seconds, **_):
 @click.option("--seed", default=0)
 @click.option("--events", default=1_000_000, help="At least so many.")
 @click.option("--faults", default=100, help="At least so many.")
-@click.option("--rate", default=1800, help="Events a second.")
+@click.option("--rate", default=2500, help="Events a second.")
 @click.option("--fence/--no-fence", default=True, help="Without the fence, the test must fail.")
 @click.option("--soak", "seconds", type=int, help="Seconds without faults, watching memory.")
 def main(seconds, **options):

@@ -44,6 +44,9 @@ class Audit:
         for topic in OUTPUT:
             self._compare(topic.value, _distinct(log[topic]), _distinct(calm_log[topic]))
         self._check_dead_letters(log)
+        outputs = self._rig.shell.folder.glob("process-*.log")
+        tracebacks = {file.name: file.read_text().count("Traceback") for file in outputs}
+        self._compare("logs without a traceback", tracebacks, dict.fromkeys(tracebacks, 0))
         await self._check_counts(_events(log[Topic.DECISIONS]), _events(calm_log[Topic.REWARDS]))
 
     async def _is_at_rest(self):

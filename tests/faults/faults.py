@@ -151,5 +151,5 @@ def lanes(rig):
     if not rig.kafka:
         return [(bandit, [*OF_WORKERS, fill_redis, kill_embedded_redis, kill_up_and_its_redis])]
     of_crews = [*OF_WORKERS, replace_worker]
-    of_storage = [restart_broker, freeze_broker, fill_redis, *3 * [lose_redis_tail]]
+    of_storage = [restart_broker, freeze_broker, *2 * [fill_redis], *6 * [lose_redis_tail]]
     return [(bandit, of_crews), (questionnaire, of_crews), (None, of_storage)]
