@@ -8,9 +8,6 @@ from warmstart_bandit.policies.counts import Counts
 from warmstart_bandit.policies.index import Index, IndexPolicy
 from warmstart_bandit.policies.prior import fit_prior
 
-# Tuned on simulated arms, for the least mean regret with a tail no worse than Thompson's.
-BOLDNESS_AT_RATE_0 = 1.4
-BOLDNESS_AT_RATE_1 = 0.75
 CROWD = 10
 """Beyond this many arms, they share the remaining decisions: each is less likely to be the best."""
 
@@ -33,13 +30,12 @@ class Gittins(IndexPolicy):
 
     def ranking(self, counts: Counts) -> tuple[Floats, Floats, Index]:
         mean, strength = fit_prior(counts)
-        boldness = BOLDNESS_AT_RATE_0 + (BOLDNESS_AT_RATE_1 - BOLDNESS_AT_RATE_0) * mean
         remaining = self._remaining(counts) * min(1, CROWD / counts.pulls.shape[-1])
 
         def index(p: Floats, m: Floats) -> Floats:
             x = remaining / m
-            allowance = boldness * np.log1p(x / (4 * np.sqrt(np.maximum(1, np.log(x)))))
-            return upper_bound(p, allowance / m)
+            allowance = np.log1p(x / (4 * np.sqrt(np.maximum(1, np.log(x)))))
+            return upper_bound(p, boldness(p, m / strength, mean) * allowance / m)
 
         rate = (counts.reward + strength * mean) / (counts.pulls + strength)
         return np.minimum(rate, 1 - 1e-15), counts.made + strength, index
@@ -49,6 +45,15 @@ class Gittins(IndexPolicy):
         clock = counts.clock
         left = (self.horizon or 0) - clock
         return np.where(left >= 1, left, 2 * clock + 100 * counts.pulls.shape[-1])
+
+
+def boldness(p: Floats, evidence: Floats, mean: Floats) -> Floats:
+    """Tuned on simulated arms, for the least mean regret with a tail no worse than Thompson's.
+
+    Where rates are high, exploring is dear. It is kept for arms that look good, and for those that
+    have stayed in the running for long. `evidence` is in units of the prior's strength.
+    """
+    return np.maximum(1.4 - 0.9 * mean + 0.8 * (p - mean) + 0.2 * mean * np.log(evidence), 0.25)
 
 
 def upper_bound(p: Floats, divergence: Floats) -> Floats:
