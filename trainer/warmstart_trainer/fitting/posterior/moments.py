@@ -7,12 +7,13 @@ import numpy as np
 
 from warmstart.arrays import Floats
 
-ROWS_AT_ONCE = 2000
+ROWS_AT_ONCE, RATINGS_AT_ONCE = 2000, 500_000
 
 
-def blocks(rows: int) -> Iterator[slice]:
-    """Slices of the rows, so that a matrix for each row is never held for all of them."""
-    return (slice(start, start + ROWS_AT_ONCE) for start in range(0, rows, ROWS_AT_ONCE))
+def blocks(rows: int, ratings: int = 1) -> Iterator[slice]:
+    """Slices of the rows, so that working arrays are never held for all rows or all ratings."""
+    size = min(ROWS_AT_ONCE, math.ceil(rows * RATINGS_AT_ONCE / ratings)) or 1
+    return (slice(start, start + size) for start in range(0, rows, size))
 
 
 def outer(vectors: Floats) -> Floats:

@@ -74,9 +74,11 @@ def fit_opinions(
         item_prior = _refit(item_prior, items.mean, doubt, counts > 0, ITEM_RIDGE)
         overall = max(error.sum() / counts.sum(), LEAST_NOISE)
         noise = (error + NOISE_PRIOR * overall) / (counts + NOISE_PRIOR)
+        average_moments = users.moments.mean(axis=0)
+        del users  # The largest array of the fit, which the next sweep would otherwise hold twice.
 
     # Doubt about the item itself, for an average user, adds to the noise of its ratings.
-    average_user = unpack(users.moments.mean(axis=0)[None])[0][np.ix_(REGRESSORS, REGRESSORS)]
+    average_user = unpack(average_moments[None])[0][np.ix_(REGRESSORS, REGRESSORS)]
     for block in blocks(corpus.items):
         covariance = unpack(items.moments[block])[:, 1:, 1:] - outer(items.mean[block])
         noise[block] += (covariance * average_user).sum(axis=(1, 2))
@@ -121,7 +123,7 @@ def _update(
     active = np.diff(ratings.indptr) > 0
     prior_precision = np.linalg.inv(prior.covariance)
     regressors, offset = _regressors(other), other.mean[:, 0].copy()
-    for block in blocks(rows):
+    for block in blocks(rows, ratings.nnz):
         own = ratings[block]
         layout, weight = (own.indices, own.indptr), column_weight[own.indices]
         weights = csr_array((weight, *layout), shape=own.shape)
