@@ -53,7 +53,8 @@ def boldness(p: Floats, evidence: Floats, mean: Floats) -> Floats:
     Where rates are high, exploring is dear. It is kept for arms that look good, and for those that
     have stayed in the running for long. `evidence` is in units of the prior's strength.
     """
-    return np.maximum(1.4 - 0.9 * mean + 0.8 * (p - mean) + 0.2 * mean * np.log(evidence), 0.25)
+    bold: Floats = 1.4 - 0.9 * mean + 0.8 * (p - mean) + 0.2 * mean * np.log(evidence)
+    return bold.clip(0.25)
 
 
 def upper_bound(p: Floats, divergence: Floats) -> Floats:

@@ -44,4 +44,4 @@ def _in_time_order(time: Floats) -> Ints:
     order = key.astype(np.uint32)
     del key
     # That leaves only fractions of a second out of order, which a merge sort mends in one pass.
-    return order[np.argsort(np.fmax(time[order], -1), kind="stable")]
+    return order.take(np.argsort(np.fmax(time[order], -1), kind="stable"))
