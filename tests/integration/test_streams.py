@@ -4,10 +4,15 @@ import asyncio
 import json
 import signal
 
+import pytest
+import uvloop
+
 from tests.faults.cluster import ask, redis_cluster
-from tests.stacks import BASICS, embedded_only, eventually, in_process
+from tests.stacks import BASICS, embedded_only, eventually, in_process, kafka_only
 from warmstart.commit.cursor import COMMIT, Cursor
+from warmstart.errors import UnavailableError
 from warmstart.events import Topic
+from warmstart.log.kafka_clients import failures
 from warmstart.settings import Settings
 from warmstart.state import keys
 from warmstart_console.generate import generate_ratings
@@ -193,3 +198,17 @@ async def test_all_of_it_works_on_a_redis_cluster(tmp_path, transport):
             assert (await stack.call("GET", "timeline", experiment="home"))["arms"] == ["a"]
             assert await status(stack) == 200
         assert sum(ask(node.url, "DBSIZE") > 0 for node in nodes) > 1
+
+
+@kafka_only
+def test_a_connection_lost_just_before_a_write_is_an_outage_under_uvloop(settings):
+    async def write_after_loss():
+        host, port = settings.kafka.split(":")
+        _, writer = await asyncio.open_connection(host, port)
+        writer.close()
+        await writer.wait_closed()
+        async with failures(settings):
+            writer.write(b"request")
+
+    with pytest.raises(UnavailableError, match="Kafka at"):
+        uvloop.run(write_after_loss())

@@ -10,6 +10,7 @@ from aiokafka.helpers import create_ssl_context
 
 from warmstart.errors import UnavailableError
 from warmstart.settings import Settings
+from warmstart.state.store import CONNECTION_ERRORS
 
 PATIENCE = 10
 """Seconds after which a broker that does not answer counts as away."""
@@ -35,7 +36,7 @@ async def failures(
     try:
         async with asyncio.timeout(patience):
             yield
-    except (KafkaError, OSError) as error:
+    except (KafkaError, *CONNECTION_ERRORS) as error:
         cause = str(error) or f"no answer in {patience:g} seconds"
         raise kind(f"Kafka at {settings.kafka} failed: {cause}") from error
 

@@ -20,6 +20,8 @@ from warmstart.errors import InvalidInputError, UnavailableError
 Argument: TypeAlias = bytes | str | int | float
 Command: TypeAlias = Sequence[Argument]
 
+CONNECTION_ERRORS = (OSError, RuntimeError)
+"""uvloop raises the second for a write to a connection that has just been lost."""
 CONNECTIONS = 48
 # No retries: a command that timed out may have run, and only the caller knows what is safe then.
 OPTIONS: dict[str, Any] = {
@@ -134,7 +136,7 @@ class Store:
         cancellations = task.cancelling() if task else 0
         try:
             yield
-        except (RedisError, RedisClusterException, OSError) as error:
+        except (RedisError, RedisClusterException, *CONNECTION_ERRORS) as error:
             raise UnavailableError(f"Redis at {self.address} failed: {error}") from error
         finally:
             # The client sends under `wait_for`, which in Python 3.11 can swallow a cancellation.
