@@ -21,7 +21,7 @@ def create(backend: Backend, watch: Watch) -> Service:
     return Service(
         "bandit",
         workers=[
-            Worker(backend.store, backend.log, decisions, linger=0.05),
+            Worker(backend.store, backend.log, decisions, linger=0.1),
             Worker(backend.store, backend.log, rewards, linger=0.005),
         ],
         timers=[Timer(rewards.settlement.watch, 0.25), Timer(timeline.sample, SAMPLE_SECONDS)],

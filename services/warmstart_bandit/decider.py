@@ -4,14 +4,15 @@ import asyncio
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from warmstart.backend import Backend
 from warmstart.events import Decision, Topic
+from warmstart.gatherer import Gatherer
 from warmstart.log.interface import message
-from warmstart.web.bodies import DecisionRequest
+from warmstart.web.bodies import Decided, DecisionRequest
 from warmstart_bandit.counting import tallies
 from warmstart_bandit.counting.evidence import evidence
 from warmstart_bandit.experiments.assignment import assign
@@ -28,6 +29,9 @@ LARGE_REQUEST = 50
 GROUPS_AT_ONCE = 20
 """Each set of eligible arms needs probabilities of its own, so other work gets a turn."""
 
+Source: TypeAlias = tuple[Snapshot, str, Eligible]
+"""What a decision is drawn from: the counts, the policy and the arms."""
+
 
 class Kept(NamedTuple):
     snapshot: Snapshot
@@ -42,18 +46,27 @@ class Decider:
         self._rng = np.random.default_rng()
         self._kept: dict[str, Kept] = {}
         self._renewing: dict[str, asyncio.Task[None]] = {}
+        self._deciding = Gatherer(self._decide_and_log)
 
-    async def decide(self, requests: Sequence[DecisionRequest]) -> list[Decision]:
-        """Return once the decisions are in the log."""
-        for name in {request["experiment"] for request in requests}:
-            await self._freshen(name, len(requests) >= LARGE_REQUEST)
-        groups: dict[tuple[Snapshot, str, Eligible], list[int]] = defaultdict(list)
-        for place, request in enumerate(requests):
-            snapshot = self._kept[request["experiment"]].snapshot
-            policy = assign(snapshot.experiment.slices, request["experiment"], request["user"])
-            groups[snapshot, policy, snapshot.eligible(request.get("arms"))].append(place)
+    async def decide(self, requests: Sequence[DecisionRequest]) -> Sequence[Decided]:
+        """Return once the decisions are in the log. Callers that overlap are decided together."""
+        snapshots: dict[str, Snapshot] = {}
+        wishes = []
+        for request in requests:
+            name, user = request["experiment"], request["user"]
+            if name not in snapshots:
+                snapshots[name] = await self._snapshot(name, len(requests) >= LARGE_REQUEST)
+            snapshot = snapshots[name]
+            policy = assign(snapshot.experiment.slices, name, user)
+            wishes.append(((snapshot, policy, snapshot.eligible(request.get("arms"))), user))
+        return await self._deciding.submit(wishes)
 
-        now, decisions, messages = time.time(), {}, []
+    async def _decide_and_log(self, wishes: list[tuple[Source, str]]) -> list[Decided]:
+        groups: dict[Source, list[int]] = defaultdict(list)
+        for place, (source, _) in enumerate(wishes):
+            groups[source].append(place)
+        replies: dict[int, Decided] = {}
+        now, messages = time.time(), []
         for done, ((snapshot, policy, eligible), places) in enumerate(groups.items(), start=1):
             if done % GROUPS_AT_ONCE == 0:
                 await asyncio.sleep(0)
@@ -61,22 +74,25 @@ class Decider:
             codes = experiment.code, experiment.epoch, experiment.policy_codes[policy]
             arms, probabilities = snapshot.draw(policy, eligible, len(places), now, self._rng)
             for place, arm, probability in zip(places, arms, probabilities, strict=True):
-                user = requests[place]["user"]
-                ticket = Ticket(*codes, arm, now, user_hash(user))
-                decisions[place] = Decision(
-                    id=self._notary.issue(ticket),
-                    experiment=experiment.name,
-                    user=user,
-                    policy=policy,
-                    arm=experiment.arms[arm],
-                    probability=probability,
-                    time=now,
-                )
-                messages.append(message(user, decisions[place], route_of_user(ticket.user)))
+                user = wishes[place][1]
+                hashed = user_hash(user)
+                reply = replies[place] = {
+                    "id": self._notary.issue(Ticket(*codes, arm, now, hashed)),
+                    "policy": policy,
+                    "arm": experiment.arms[arm],
+                    "probability": probability,
+                }
+                logged: Decision = {
+                    **reply,
+                    "experiment": experiment.name,
+                    "user": user,
+                    "time": now,
+                }
+                messages.append(message(user, logged, route_of_user(hashed)))
         await self._backend.log.append(Topic.DECISIONS, messages)
-        return [decisions[place] for place in range(len(requests))]
+        return [replies[place] for place in range(len(wishes))]
 
-    async def _freshen(self, name: str, wait: bool) -> None:
+    async def _snapshot(self, name: str, wait: bool) -> Snapshot:
         while True:
             kept, now = self._kept.get(name), time.monotonic()
             if kept and kept.snapshot.experiment is self._directory.by_name.get(name):
@@ -87,6 +103,7 @@ class Decider:
             await asyncio.wait([self._renewal(name)], timeout=STALE_SECONDS)
         elif now > kept.fresh_until:
             self._renewal(name)
+        return self._kept[name].snapshot
 
     def _renewal(self, name: str) -> "asyncio.Task[None]":
         if name not in self._renewing:
@@ -103,8 +120,9 @@ class Decider:
             del self._renewing[name]
         began = time.monotonic()
         newest = max((tally.latest for tally in counted if tally.decisions), default=0)
-        drawn = self._kept[name].snapshot.uncounted if name in self._kept else []
-        uncounted = [draw for draw in drawn if draw.time > newest]
+        # The list is shared with the old snapshot, from which requests that wait may still draw.
+        uncounted = self._kept[name].snapshot.uncounted if name in self._kept else []
+        uncounted[:] = [draw for draw in uncounted if draw.time > newest]
         snapshot = Snapshot(experiment, evidence(experiment, counted, time.time()), uncounted)
         now = time.monotonic()
         self._kept[name] = Kept(snapshot, now + max(FRESH_SECONDS, 50 * (now - began)))

@@ -42,11 +42,9 @@ class Routes:
     ) -> Decided | list[Decided]:
         """Choose an arm for a user, or for each of many. Each decision is one pull."""
         self._watch.admit(Topic.DECISIONS)
-        replies: list[Decided] = [
-            {"id": d["id"], "policy": d["policy"], "arm": d["arm"], "probability": d["probability"]}
-            for d in await self._decider.decide(body if isinstance(body, list) else [body])
-        ]
-        return replies if isinstance(body, list) else replies[0]
+        if isinstance(body, list):
+            return list(await self._decider.decide(body))
+        return (await self._decider.decide([body]))[0]
 
     @endpoint("POST", "/v1/rewards", Access.PRODUCER)
     async def post_rewards(self, body: Reward | Many[Reward]) -> Accepted:

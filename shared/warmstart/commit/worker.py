@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, Generic
 
 from pydantic import ValidationError
@@ -20,6 +20,7 @@ from warmstart.log.interface import Batch, BrokenReaderError, Log, Reader, Recor
 from warmstart.state.checks import check_log
 from warmstart.state.control import ControlShelf
 from warmstart.state.store import Store
+from warmstart.tasks import finish_all
 
 logger = logging.getLogger(__name__)
 
@@ -58,12 +59,12 @@ class Worker(Generic[Effect]):
 
     async def _step(self, reader: Reader) -> None:
         try:
-            await _all(self._claim(reader, partition) for partition in reader.unplaced)
+            await finish_all(self._claim(reader, partition) for partition in reader.unplaced)
             if time.monotonic() - self._tended > TEND_EVERY:
                 await self._tend(reader)
             if batches := await reader.read(TEND_EVERY / 2):
                 await self._consumer.refresh()
-                await _all(map(self._process, batches))
+                await finish_all(map(self._process, batches))
                 if self._linger and sum(len(batch.records) for batch in batches) < SMALL_BATCH:
                     await asyncio.sleep(self._linger)
         except BrokenReaderError:
@@ -174,10 +175,3 @@ class Worker(Generic[Effect]):
         made_up = f"{changes.origin(record)}:{record.timestamp}"
         stamped = {"id": made_up, "time": record.timestamp / 1000, **event}
         changes.emit(self._topic, event.get("user") or stamped["id"], stamped, route)
-
-
-async def _all(steps: Iterable[Awaitable[None]]) -> None:
-    """Run every step to its end, so that none is still committing when a failure is handled."""
-    for result in await asyncio.gather(*steps, return_exceptions=True):
-        if isinstance(result, BaseException):
-            raise result

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import asyncio
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
+from functools import partial
 from typing import NamedTuple, Protocol, TypeAlias
 
 import msgspec
@@ -14,6 +14,8 @@ from murmurhash2 import murmurhash2
 
 from warmstart.errors import UnavailableError
 from warmstart.events import Topic
+from warmstart.gatherer import Gatherer
+from warmstart.tasks import finish_all
 
 Message: TypeAlias = tuple[int, bytes, bytes]
 """A route, a key and a value. The partition is the route modulo the number of partitions."""
@@ -94,8 +96,7 @@ class Log(ABC):
     def __init__(self) -> None:
         self.appended: dict[Topic, Positions] = defaultdict(dict)
         """Where this process's latest writes end, for reading one's own writes."""
-        self._waiting: dict[Topic, list[tuple[Sequence[Message], asyncio.Future[None]]]] = {}
-        self._writers: set[asyncio.Task[None]] = set()
+        self._writers = {topic: Gatherer(partial(self._place, topic)) for topic in Topic}
 
     @abstractmethod
     async def count_partitions(self) -> Mapping[Topic, int]:
@@ -119,14 +120,7 @@ class Log(ABC):
 
     async def append(self, topic: Topic, messages: Sequence[Message]) -> None:
         """Return once the messages are durable. Callers that overlap share one write."""
-        stored = asyncio.get_running_loop().create_future()
-        if topic not in self._waiting:
-            self._waiting[topic] = []
-            writer = asyncio.create_task(self._write_waiting(topic))
-            self._writers.add(writer)
-            writer.add_done_callback(self._writers.discard)
-        self._waiting[topic].append((messages, stored))
-        await stored
+        await self._writers[topic].submit(messages)
 
     async def scan(
         self, topic: Topic, start: Positions | None = None, *, follow: bool = False
@@ -142,27 +136,13 @@ class Log(ABC):
                     positions[partition] = end
                     yield [r for r in records if follow or r.offset < bounds[partition].end]
 
-    async def _write_waiting(self, topic: Topic) -> None:
-        count = self.partitions[topic]
-        while waiting := self._waiting[topic]:
-            self._waiting[topic] = []
-            placed: dict[int, list[Message]] = defaultdict(list)
-            for messages, _ in waiting:
-                for each in messages:
-                    placed[each[0] % count].append(each)
-            writes = (self._write(topic, *partition) for partition in placed.items())
-            ends = await asyncio.gather(*writes, return_exceptions=True)
-            failure = None
-            for partition, end in zip(placed, ends, strict=True):
-                if isinstance(end, BaseException):
-                    failure = end
-                else:
-                    self.appended[topic][partition] = end
-            for _, stored in waiting:
-                if stored.cancelled():
-                    continue
-                if failure:
-                    stored.set_exception(failure)
-                else:
-                    stored.set_result(None)
-        del self._waiting[topic]
+    async def _place(self, topic: Topic, messages: list[Message]) -> Sequence[None]:
+        count, placed = self.partitions[topic], defaultdict(list)
+        for each in messages:
+            placed[each[0] % count].append(each)
+
+        async def write(partition: int) -> None:
+            self.appended[topic][partition] = await self._write(topic, partition, placed[partition])
+
+        await finish_all(map(write, placed))
+        return ()

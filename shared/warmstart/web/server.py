@@ -10,7 +10,7 @@ import pydantic_core
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
+from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -59,12 +59,12 @@ class _Resource:
         endpoint = self._endpoints["GET" if request.method == "HEAD" else request.method]
         try:
             reply = await endpoint.handler(**await self._arguments(endpoint, request))
-            response = reply if isinstance(reply, Response) else _json(reply)
+            response = reply if isinstance(reply, Response) else _Reply(reply)
         except ClientDisconnect:
             return
         except _REFUSED as error:
             status = next(code for kind, code in _STATUS.items() if isinstance(error, kind))
-            response = _json(Problem(detail=str(error)), status, REFUSALS[status].headers)
+            response = _problem(str(error), status, REFUSALS[status].headers)
         await response(scope, receive, send)
         kind = endpoint, response.status_code
         if kind not in self._timers:
@@ -111,10 +111,20 @@ async def _read(request: Request, declared: int) -> bytes:
     raise TooLargeError(f"a body is at most {limits.BODY_BYTES} bytes")
 
 
-def _json(value: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
-    content = pydantic_core.to_json(value, inf_nan_mode="null")
-    return Response(content, status, headers, "application/json")
+class _Reply(Response):
+    """A successful one, made without the general class's work on headers."""
+
+    status_code, background = 200, None
+
+    def __init__(self, value: Any) -> None:
+        self.body = pydantic_core.to_json(value, inf_nan_mode="null")
+        length = b"%d" % len(self.body)
+        self.raw_headers = [(b"content-length", length), (b"content-type", b"application/json")]
+
+
+def _problem(detail: str, status: int, headers: Mapping[str, str] | None) -> Response:
+    return JSONResponse(Problem(detail=detail), status, headers)
 
 
 def _unrouted(_: Request, error: Any) -> Response:
-    return _json(Problem(detail=error.detail), error.status_code, error.headers)
+    return _problem(error.detail, error.status_code, error.headers)
