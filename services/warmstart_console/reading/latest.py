@@ -41,7 +41,7 @@ def _in_time_order(time: Floats) -> Ints:
     key <<= 32
     key += np.arange(len(key), dtype=np.uint32)
     key.sort()
-    order = key.astype(np.uint32)
+    order: Ints = key.astype(np.uint32)
     del key
     # That leaves only fractions of a second out of order, which a merge sort mends in one pass.
-    return order.take(np.argsort(np.fmax(time[order], -1), kind="stable"))
+    return order[np.argsort(np.fmax(time[order], -1), kind="stable")]
