@@ -1,7 +1,6 @@
 """How a command runs its async work, alone or against the stack that is up."""
 
 import asyncio
-import logging
 import signal
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
@@ -32,16 +31,7 @@ def run(work: Awaitable[T]) -> T:
             raise click.Abort from None
 
     configure_logs()
-    for library in "asyncio", "uvicorn.error":
-        logging.getLogger(library).addFilter(_is_news)
     return uvloop.run(interruptible())
-
-
-def _is_news(record: logging.LogRecord) -> bool:
-    """A call that was given up during an outage has been reported once, without a traceback."""
-    error = record.exc_info[1] if record.exc_info else None
-    abandoned = type(error).__module__.startswith("aiokafka")
-    return not abandoned and not isinstance(error, asyncio.CancelledError)
 
 
 def with_stack(work: Callable[[Backend], Awaitable[T]]) -> T:
