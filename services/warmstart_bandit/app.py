@@ -12,6 +12,9 @@ from warmstart_bandit.experiments.directory import Directory
 from warmstart_bandit.experiments.tickets import Notary
 from warmstart_bandit.routes import Routes
 
+LINGER = 0.02
+"""The same for both topics, so that rewards are not counted far ahead of their decisions."""
+
 
 def create(backend: Backend, watch: Watch) -> Service:
     directory, notary = Directory(backend.store), Notary(backend.control.current.secret)
@@ -21,8 +24,8 @@ def create(backend: Backend, watch: Watch) -> Service:
     return Service(
         "bandit",
         workers=[
-            Worker(backend.store, backend.log, decisions, linger=0.1),
-            Worker(backend.store, backend.log, rewards, linger=0.005),
+            Worker(backend.store, backend.log, decisions, linger=LINGER),
+            Worker(backend.store, backend.log, rewards, linger=LINGER),
         ],
         timers=[Timer(rewards.settlement.watch, 0.25), Timer(timeline.sample, SAMPLE_SECONDS)],
         endpoints=endpoints_of(Routes(backend, watch, directory, decider, rewards, timeline)),

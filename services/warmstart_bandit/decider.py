@@ -15,6 +15,7 @@ from warmstart.log.interface import message
 from warmstart.web.bodies import Decided, DecisionRequest
 from warmstart_bandit.counting import tallies
 from warmstart_bandit.counting.evidence import evidence
+from warmstart_bandit.counting.tally import Tally, cell
 from warmstart_bandit.experiments.assignment import assign
 from warmstart_bandit.experiments.directory import Directory
 from warmstart_bandit.experiments.tickets import Notary, Ticket, route_of_user, user_hash
@@ -123,6 +124,12 @@ class Decider:
         # The list is shared with the old snapshot, from which requests that wait may still draw.
         uncounted = self._kept[name].snapshot.uncounted if name in self._kept else []
         uncounted[:] = [draw for draw in uncounted if draw.time > newest]
-        snapshot = Snapshot(experiment, evidence(experiment, counted, time.time()), uncounted)
+        # Their rewards may be counted already, and would look like wins without a pull.
+        own, codes = Tally(), experiment.policy_codes
+        made = ((at, cell(codes[policy], arm)) for at, policy, arms in uncounted for arm in arms)
+        own.add_decisions(experiment, made)
+        snapshot = Snapshot(
+            experiment, evidence(experiment, [*counted, own], time.time()), uncounted
+        )
         now = time.monotonic()
         self._kept[name] = Kept(snapshot, now + max(FRESH_SECONDS, 50 * (now - began)))

@@ -27,9 +27,9 @@ class Snapshot:
     ) -> None:
         self.experiment = experiment
         self.uncounted = uncounted
-        """This process's decisions that `counts` do not hold yet. They are pending too."""
+        """This process's decisions that Redis has not counted. `counts` hold those given here."""
         self._counts = dict(counts)
-        self._folded = 0
+        self._folded = len(uncounted)
         self._offered = {arm: experiment.arm_codes[arm] for arm in experiment.design.arms}
         self._choosers: dict[tuple[str, Eligible], tuple[Chooser, Sequence[int]]] = {}
 

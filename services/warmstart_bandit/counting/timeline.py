@@ -80,5 +80,6 @@ def _slot(experiment: Experiment, now: float) -> int:
 
 
 def _at(experiment: Experiment, counted: Sequence[Tally], now: float) -> Sample:
-    pulls, reward = totals(experiment, counted, now)[:2].sum(axis=1).tolist()
-    return {"time": now, "pulls": pulls, "reward": reward}
+    pulls, reward = totals(experiment, counted, now)[:2].sum(axis=1)
+    # A reward can be counted a moment before its decision.
+    return {"time": now, "pulls": pulls.tolist(), "reward": reward.clip(max=pulls).tolist()}
