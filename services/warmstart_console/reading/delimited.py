@@ -27,7 +27,7 @@ def open_delimited(
     database: duckdb.DuckDBPyConnection, path: Path, encoding: str, separator: str | None
 ) -> Table:
     separator = separator or _find_separator(path)
-    if separator == " " or (len(separator) == 1 and _has_quotes(path)):
+    if separator == " " or (len(separator) == 1 and contains(path, b'"')):
         query = spool(_quoted_rows(path, separator), path.parent)
     else:
         # DuckDB skips blank lines unless it reads whole lines, and so loses the line numbers.
@@ -56,9 +56,9 @@ def _find_separator(path: Path) -> str:
     return best if fit(best)[0] else ","
 
 
-def _has_quotes(path: Path) -> bool:
+def contains(path: Path, byte: bytes) -> bool:
     with path.open("rb") as file:
-        return any(b'"' in block for block in iter(partial(file.read, LONGEST_LINE), b""))
+        return any(byte in block for block in iter(partial(file.read, LONGEST_LINE), b""))
 
 
 def _quoted_rows(path: Path, separator: str) -> Iterator[Row]:

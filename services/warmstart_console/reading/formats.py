@@ -14,7 +14,7 @@ import duckdb
 from python_calamine import CalamineError
 
 from warmstart.errors import InvalidInputError
-from warmstart_console.reading.delimited import open_delimited
+from warmstart_console.reading.delimited import contains, open_delimited
 from warmstart_console.reading.records import open_json, open_parquet
 from warmstart_console.reading.table import Table
 from warmstart_console.reading.workbook import open_workbook
@@ -81,7 +81,10 @@ def _as_utf8(path: Path, encoding: str | None) -> tuple[Path, str]:
     """Replace the file by its text in UTF-8, with one kind of line end."""
     text = path.with_name("text")
     if not encoding:
-        match = charset_normalizer.from_bytes(_beyond_ascii(path), cp_isolation=ENCODINGS).best()
+        telling = _beyond_ascii(path)
+        if not telling and not contains(path, b"\r"):
+            return path, "utf-8"  # It is that already.
+        match = charset_normalizer.from_bytes(telling, cp_isolation=ENCODINGS).best()
         encoding = match.encoding.replace("_", "-") if match else "utf-8"
         if not encoding.startswith("utf"):
             remarks.print(f"A file that is not UTF-8 is being read as {encoding}; see --encoding")
