@@ -55,6 +55,6 @@ def load_columns(
                 narrowest = np.min_scalar_type(len(known))
                 blocks[name].append(np.array(codes, narrowest)[coded.indices.to_numpy()])
             else:
-                blocks[name].append(column.to_numpy())
+                blocks[name].append(column.to_numpy().copy())  # A view would keep the whole block.
     numbers = {name: np.concatenate(blocks.pop(name)) for name in list(blocks)}
     return numbers, {name: Coded(list(known), numbers.pop(name)) for name, known in texts.items()}
