@@ -133,13 +133,9 @@ def test_import_is_repeatable_guards_the_scale_and_exports_whole(shell, up, tmp_
 def test_exported_decisions_carry_their_rewards_into_an_estimate(shell, up, tmp_path):
     put_experiment(up, ["a", "b"], reward_window=1)
     requests = [{"experiment": "films", "user": user} for user in range(400)]
+    at_once = time.time()
     made = up.http.post("/v1/decisions", json=requests).json()
-    now = time.time()
-    paid = [
-        {"decision": each["id"], "reward": 1, "time": now - 1}
-        for each in made
-        if each["arm"] == "a"
-    ]
+    paid = [{"decision": d["id"], "reward": 1, "time": at_once} for d in made if d["arm"] == "a"]
     up.http.post("/v1/rewards", json=paid).raise_for_status()
     up.http.delete("/v1/users", params={"user": "0"}).raise_for_status()
     time.sleep(1)
@@ -147,7 +143,12 @@ def test_exported_decisions_carry_their_rewards_into_an_estimate(shell, up, tmp_
     rows = list(map(json.loads, exported.splitlines()))
     assert [row["reward"] for row in rows] == [each["arm"] == "a" for each in made[1:]]
     [estimate] = shell.lines("estimate", "log.jsonl", "--policy", "random", "--json")
-    assert estimate["low"] < 0.5 < estimate["high"]
+    # The service's draws have no seed, so the estimate is checked against those that it made.
+    weights = [0.5 / each["probability"] for each in made[1:]]
+    earned = sum(w for w, each in zip(weights, made[1:], strict=True) if each["arm"] == "a")
+    assert estimate["ips"] == pytest.approx(earned / len(weights))
+    assert estimate["snips"] == pytest.approx(earned / sum(weights))
+    assert estimate["low"] < estimate["snips"] < estimate["high"]
 
 
 @embedded_only

@@ -191,14 +191,14 @@ async def test_epsilon_and_each_users_policy_outlast_a_restart(settings):
 
 
 async def test_each_user_is_one_outcome_however_many_decisions_they_get(stack):
-    await create(stack, ["random", "ucb"], reward_window=1)
+    await create(stack, ["random", "ucb"], reward_window=2)
     requests = [{"experiment": "home", "user": n % 200} for n in range(2000)]
     for _ in range(2):
+        now = time.time()
         made = await stack.post("decisions", requests)
         paid = [each for each in made if each["policy"] == "ucb"]
-        now = time.time()
         await stack.post("rewards", [{"decision": d["id"], "reward": 1, "time": now} for d in paid])
-        await asyncio.sleep(1)
+        await asyncio.sleep(2)
 
     async def settled():
         waiting = [key async for key in stack.backend.store.scan("*:periods")]
