@@ -86,6 +86,18 @@ async def test_a_decision_is_logged_before_its_reply_and_takes_its_first_reward(
     assert (await totals(stack))[decision["arm"]] == (1, 0.25)
 
 
+@embedded_only
+async def test_a_reward_may_repeat_its_decision_but_not_contradict_it(stack):
+    await create(stack, ["thompson", "ucb"], winner="thompson")
+    [decision] = await decide(stack, 1, arms=["a"])
+    reward = seen(decision=decision["id"], policy="thompson")
+    for field, other in ("arm", "b"), ("policy", "ucb"), ("experiment", "away"):
+        reply = await stack.http.post("/v1/rewards", json=reward | {field: other})
+        assert (reply.status_code, reply.json()["detail"].split(":")[0]) == (422, field)
+    await stack.post("rewards", reward)
+    assert await totals(stack) == {"a": (1, 1), "b": (0, 0)}
+
+
 async def test_a_reward_may_overtake_its_decision(settings):
     async with in_process(settings, work=()) as idle:
         await create(idle)

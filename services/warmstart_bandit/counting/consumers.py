@@ -17,7 +17,7 @@ from warmstart_bandit.counting import tallies
 from warmstart_bandit.counting.periods import GRACE_SECONDS, PeriodSums, Settlement, closing_time
 from warmstart_bandit.counting.tally import Tally, cell
 from warmstart_bandit.experiments.directory import Directory
-from warmstart_bandit.experiments.experiment import SHARED
+from warmstart_bandit.experiments.experiment import SHARED, Experiment
 from warmstart_bandit.experiments.tickets import Notary, Ticket, route_of_user, user_hash
 
 
@@ -135,6 +135,7 @@ class RewardsConsumer(_Counting):
     def _payout(self, event: Reward, arrived_ms: int) -> Admitted[Earning]:
         ticket, arrived = self._ticket(event["decision"]), arrived_ms / 1000
         experiment = self._directory.by_code[ticket.experiment]
+        _require_agreement(event, ticket, experiment)
         # Past the horizon a repeat could not be recognised, whatever time it claims.
         late = arrived > ticket.time + self.horizon or experiment.is_late(
             ticket.time, event.get("time", arrived), arrived
@@ -180,3 +181,13 @@ class RewardsConsumer(_Counting):
         if event["arm"] not in experiment.arm_codes:
             return f"arm: {experiment.name!r} has no arm {event['arm']!r}"
         return f"policy: {experiment.name!r} has no policy {event.get('policy')!r}"
+
+
+def _require_agreement(event: Reward, ticket: Ticket, experiment: Experiment) -> None:
+    """A reward may repeat what its decision was. If it differs, it is meant for another one."""
+    if event.get("experiment", experiment.name) != experiment.name:
+        raise InvalidInputError("experiment: that decision was made in another")
+    if "policy" in event and experiment.policy_codes.get(event["policy"]) != ticket.policy:
+        raise InvalidInputError("policy: that decision was made by another")
+    if "arm" in event and experiment.arm_codes.get(event["arm"]) != ticket.arm:
+        raise InvalidInputError("arm: that decision chose another")
