@@ -36,6 +36,12 @@ def test_a_pull_counts_once_it_is_as_old_as_rewards_usually_are():
     assert counts.pending.tolist() == [0, 30]
 
 
+def test_a_tally_knows_the_time_of_its_newest_decision():
+    tally = Tally()
+    tally.add_decisions(experiment(), [(at, cell(1, 0)) for at in (100.001, 100.003, 100.002)])
+    assert tally.latest == 100.003
+
+
 def test_a_longer_window_reopens_no_decision():
     home = experiment(reward_window=10).revised(experiment(reward_window=1000).design, 100)
     assert home.is_late(decided=80, earned=110, arrived=110)

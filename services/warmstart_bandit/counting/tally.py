@@ -65,6 +65,8 @@ class Tally(msgspec.Struct, array_like=True, gc=False):
         for time, key in made:
             if not (bucket := fresh.get(moment := int(time / FINEST_SECONDS))):
                 bucket = fresh[moment] = Bucket(time, time, {})
+            elif time > bucket.last:
+                bucket.last = time
             bucket.pulls[key] = bucket.pulls.get(key, 0) + 1
         for bucket in fresh.values():
             self.latest = max(self.latest, bucket.last)
