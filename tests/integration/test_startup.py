@@ -57,6 +57,20 @@ async def test_a_redis_that_evicts_is_refused(settings, redis):
 
 
 @embedded_only
+async def test_a_redis_that_a_power_cut_would_spoil_is_warned_of(settings, redis, caplog):
+    async def remedies():
+        caplog.clear()
+        async with in_process(settings, work=()):
+            return [line.partition("; ")[2] for line in caplog.messages if "power cut" in line]
+
+    assert await remedies() == []
+    ask(redis.url, "CONFIG SET", "aof-load-truncated", "yes", "appendfsync", "everysec")
+    assert await remedies() == ["set aof-load-truncated no", "set appendfsync always"]
+    ask(redis.url, "ACL SETUSER", "default", "-config")
+    assert await remedies() == []
+
+
+@embedded_only
 async def test_data_from_a_newer_release_is_refused_and_left_alone(settings, redis):
     ask(redis.url, "SET", keys.FORMAT, checks.FORMAT + 1)
     assert "upgrade Warmstart" in await refusal(settings)

@@ -22,6 +22,7 @@ from warmstart.errors import WarmstartError
 from warmstart.health import Watch
 from warmstart.service import Service, Timer, faust_app
 from warmstart.settings import Settings
+from warmstart.state.checks import persistence_risks
 from warmstart.web.endpoint import Access, endpoints_of
 from warmstart.web.protocol import OnePacketProtocol
 from warmstart.web.server import web_app
@@ -94,7 +95,8 @@ async def serving(
     """Serve the `routes` of some services, and do the `work` of some."""
     async with AsyncExitStack() as stack:
         backend = await stack.enter_async_context(Backend.open(settings))
-        await _warn_of_weak_persistence(backend)
+        for risk in await persistence_risks(backend.store, holds_log=not settings.kafka):
+            logger.warning(risk)
         running, watch = Running(backend, _url(listener)), Watch(backend)
         services: list[Service] = [
             importlib.import_module(f"warmstart_{name}.app").create(backend, watch)
@@ -130,11 +132,6 @@ async def serving(
             await requests
     if running.failure:
         raise running.failure
-
-
-async def _warn_of_weak_persistence(backend: Backend) -> None:
-    if not all(node["aof_enabled"] for node in await backend.store.nodes()):
-        logger.warning("Redis has no append-only file, so a crash of it loses acknowledged writes")
 
 
 def _url(listener: socket.socket) -> str:

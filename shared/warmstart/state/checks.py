@@ -34,6 +34,18 @@ async def check_server(store: Store) -> None:
             )
 
 
+async def persistence_risks(store: Store, *, holds_log: bool) -> list[str]:
+    """What a crash of this Redis would cost. That may be its owner's choice, so none is refused."""
+    if not all(node["aof_enabled"] for node in await store.nodes()):
+        return ["Redis has no append-only file, so a crash of it loses acknowledged writes"]
+    risks = []
+    if await store.setting("aof-load-truncated") == "yes":
+        risks.append("Redis may apply half a commit after a power cut; set aof-load-truncated no")
+    if holds_log and await store.setting("appendfsync") in ("everysec", "no"):
+        risks.append("Redis may lose acknowledged events in a power cut; set appendfsync always")
+    return risks
+
+
 async def stored_format(store: Store) -> int | None:
     stored = await store.call("GET", keys.FORMAT)
     if stored == HALF_RESTORED:

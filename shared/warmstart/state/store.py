@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import hashlib
 from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from importlib.resources import files
 from typing import Any, TypeAlias
 
@@ -13,7 +13,7 @@ from redis.asyncio import ConnectionPool, Redis, RedisCluster
 from redis.asyncio.connection import parse_url
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
-from redis.exceptions import NoScriptError, RedisClusterException, RedisError
+from redis.exceptions import NoScriptError, RedisClusterException, RedisError, ResponseError
 
 from warmstart.errors import InvalidInputError, UnavailableError
 
@@ -103,6 +103,13 @@ class Store:
                 return [await self.call("INFO")]
             primaries = self._client.get_primaries()
             return [await self._client.info(target_nodes=node) for node in primaries]
+
+    async def setting(self, name: str) -> str | None:
+        """None where the server does not tell, as hosted ones often do not."""
+        with self._failures(), suppress(ResponseError):
+            value: str | None = (await self._client.config_get(name)).get(name)
+            return value
+        return None
 
     async def scan(self, pattern: str) -> AsyncIterator[bytes]:
         with self._failures():
