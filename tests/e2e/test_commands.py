@@ -130,6 +130,21 @@ def test_import_is_repeatable_guards_the_scale_and_exports_whole(shell, up, tmp_
 
 
 @embedded_only
+def test_a_catalogue_takes_the_options_that_its_refusal_names(shell, up, tmp_path):
+    (tmp_path / "votes.csv").write_text("user,item,rating\nu,1,5\nu,2,1\n")
+    (tmp_path / "films.csv").write_text("id,title\n1,Брат\n", "cp1251")
+    shell.run("import", "votes.csv", "--items", "films.csv", "--encoding", "cp1251")
+
+    (tmp_path / "filme.csv").write_text("Nummer,Titel\n2,Das Boot\n")
+    refusal = shell.run("import", "votes.csv", "--items", "filme.csv", check=False).stderr
+    assert "--column id=NAME" in refusal
+    assert "imported alone" in refusal
+    shell.run("import", "--items", "filme.csv", "--column", "id=1", "--column", "title=Titel")
+    offered = up.http.post("/v1/recommendations", json={"user": "new"}).json()["items"]
+    assert {item["title"] for item in offered} == {"Брат", "Das Boot"}
+
+
+@embedded_only
 def test_exported_decisions_carry_their_rewards_into_an_estimate(shell, up, tmp_path):
     put_experiment(up, ["a", "b"], reward_window=1)
     requests = [{"experiment": "films", "user": user} for user in range(400)]

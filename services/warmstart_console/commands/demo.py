@@ -37,7 +37,7 @@ def command(
     from warmstart_console.demo import Demo
     from warmstart_console.generate import write_eachmovie
     from warmstart_console.movielens import download_movielens
-    from warmstart_console.reading import print_summary, read_items, read_ratings
+    from warmstart_console.reading import print_summary, read_items_beside_ratings, read_ratings
     from warmstart_console.stack.child import free_port
     from warmstart_console.stack.running import run
     from warmstart_console.stack.up import print_welcome, up
@@ -51,7 +51,8 @@ def command(
     elif not ratings:
         results.print("No file was given, so these ratings and titles are generated.")
         ratings, items = write_eachmovie(scratch, GENERATED_USERS, GENERATED_ITEMS, seed=0)
-    reading, catalogue = read_ratings(ratings, options), read_items(items) if items else []
+    reading = read_ratings(ratings, options)
+    catalogue = read_items_beside_ratings(items, options) if items else []
     print_summary(reading)
 
     settings = Settings.load()

@@ -15,18 +15,25 @@ from warmstart_console.reading_options import ReadOptions, reading_options
 def command(ratings: Path | None, items: Path | None, options: ReadOptions) -> None:
     """Load past ratings for training, without interviewing anyone.
 
-    Importing the same file again changes nothing.
+    Importing the same file again changes nothing. The options describe the ratings, or the
+    catalogue if it is imported alone. --encoding holds for both.
     """
     from warmstart.backend import Backend
     from warmstart_console.feeding.history import import_items, import_ratings
-    from warmstart_console.reading import print_summary, read_items, read_ratings
+    from warmstart_console.reading import (
+        print_summary,
+        read_items,
+        read_items_beside_ratings,
+        read_ratings,
+    )
     from warmstart_console.stack.running import with_stack
     from warmstart_console.terminal import progress, results
 
     if not ratings and not items:
         raise click.UsageError("give a file of ratings, --items, or both")
     reading = read_ratings(ratings, options) if ratings else None
-    catalogue = read_items(items) if items else []
+    read_catalogue = read_items_beside_ratings if ratings else read_items
+    catalogue = read_catalogue(items, options) if items else []
 
     async def store(backend: Backend) -> None:
         if reading:

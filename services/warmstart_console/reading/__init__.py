@@ -6,7 +6,7 @@ readers on top say only what their columns mean.
 """
 
 from warmstart_console.reading.decisions import DecisionLog, read_decisions
-from warmstart_console.reading.items import Item, read_items
+from warmstart_console.reading.items import Item, read_items, read_items_beside_ratings
 from warmstart_console.reading.rates import read_arm_rates
 from warmstart_console.reading.ratings import Reading, read_ratings
 from warmstart_console.reading.rejected import Rejected, warn_of_rejected
@@ -21,6 +21,7 @@ __all__ = [
     "read_arm_rates",
     "read_decisions",
     "read_items",
+    "read_items_beside_ratings",
     "read_ratings",
     "summarize",
     "warn_of_rejected",

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from warmstart.errors import InvalidInputError
 from warmstart.limits import TITLE_LENGTH
 from warmstart_console.reading import cells, roles
 from warmstart_console.reading.formats import open_table
@@ -36,7 +37,10 @@ def read_items(path: Path, options: ReadOptions = NO_OPTIONS) -> list[Item]:
         available = rows.parse("available", flag, bad=False) if "available" in rows else None
         warn_of_rejected(path, rows.finish())
     if not titles and (ignored := rows.layout.ignored):
-        remarks.print(f"{path}: no column is named title, among {rows.layout.labels(ignored)}")
+        remarks.print(
+            f"{path}: no column is named title, among {rows.layout.labels(ignored)}; "
+            "name one with warmstart import --items FILE --column title=NAME"
+        )
     items = (
         Item(
             ids[line],
@@ -46,6 +50,16 @@ def read_items(path: Path, options: ReadOptions = NO_OPTIONS) -> list[Item]:
         for line in np.flatnonzero(rows.kept).tolist()
     )
     return list({item.id: item for item in items}.values())
+
+
+def read_items_beside_ratings(path: Path, options: ReadOptions) -> list[Item]:
+    """The options describe the ratings, and only their encoding holds for the catalogue too."""
+    try:
+        return read_items(path, ReadOptions(encoding=options.encoding))
+    except InvalidInputError as error:
+        raise InvalidInputError(
+            f"{error}\nA catalogue takes options when imported alone: warmstart import --items FILE"
+        ) from None
 
 
 def _title(text: str | None) -> str | None:
