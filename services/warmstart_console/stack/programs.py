@@ -60,7 +60,8 @@ def run(command: list[str | Path], cwd: str | Path, env: dict[str, str] | None =
     environment = env and {**os.environ, **env}
     done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
     if done.returncode:
-        said = (done.stdout + done.stderr).strip().partition("\n")[0]
+        # Maven says what failed on its first line, and why on the second.
+        said = " ".join((done.stdout + done.stderr).strip().splitlines()[:2])
         raise WarmstartError(f"{Path(command[0]).name} failed: {said}")
 
 
