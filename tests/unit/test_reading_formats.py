@@ -71,6 +71,27 @@ def test_an_accent_far_into_a_windows_file_is_read(tmp_path):
     assert rows(tmp_path / "file") == ROWS[::-1]
 
 
+@pytest.mark.parametrize(
+    ("user", "encoding"),
+    [
+        *((user, code) for user in ("€5", "Brand™", "12 €", "Olè") for code in ("utf-8", "cp1252")),
+        ("Ирония судьбы", "cp1251"),
+        ("Κυνόδοντας", "cp1253"),
+        ("七人の侍、東京物語、千と千尋の神隠し", "cp932"),
+        ("a", "utf-16-le"),
+    ],
+)
+def test_text_needs_no_option_in_the_usual_encodings(tmp_path, user, encoding):
+    (tmp_path / "file").write_text(f"user;item;rating\n{user};1;4\n{user};2;5\n", encoding)
+    assert rows(tmp_path / "file") == [(user, "1", 4), (user, "2", 5)]
+
+
+def test_too_little_text_to_tell_its_code_page_by_is_refused(tmp_path):
+    (tmp_path / "file").write_text("千と千尋の神隠し;1;4\n千と千尋の神隠し;2;5\n", "cp932")
+    with pytest.raises(InvalidInputError, match="--encoding"):
+        rows(tmp_path / "file")
+
+
 def test_another_encoding_is_an_option(tmp_path):
     (tmp_path / "file").write_bytes("Łukasz,1,4\n".encode("cp1250"))
     assert rows(tmp_path / "file", ReadOptions(encoding="cp1250")) == [("Łukasz", "1", 4)]

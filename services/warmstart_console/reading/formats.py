@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import charset_normalizer
+import chardet
 import duckdb
 from python_calamine import CalamineError
 
@@ -24,8 +24,8 @@ from warmstart_console.terminal import remarks
 BLOCK = 2**20
 DATABASE = {"memory_limit": "400MB", "threads": "4"}
 """Beyond that memory DuckDB spills to disk. Each thread needs a share of it."""
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
-"""Given more to choose from, the detector takes short Western European texts for other pages."""
+ENCODINGS = ["utf-8", "utf-16", "utf-16-le", "cp932", "gb18030", "cp949", "big5"]
+ENCODINGS += [f"cp{page}" for page in range(1250, 1259)]
 
 GZIP, PARQUET, WORKBOOKS = b"\x1f\x8b", b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 JSON = re.compile(rb'\s*((//|#|```).*\s*)*(\[\s*)?\{\s*"')
@@ -84,8 +84,7 @@ def _as_utf8(path: Path, encoding: str | None) -> tuple[Path, str]:
         telling = _beyond_ascii(path)
         if not telling and not contains(path, b"\r"):
             return path, "utf-8"  # It is that already.
-        match = charset_normalizer.from_bytes(telling, cp_isolation=ENCODINGS).best()
-        encoding = match.encoding.replace("_", "-") if match else "utf-8"
+        encoding = _likeliest_encoding(telling) if telling else "utf-8"
         if not encoding.startswith("utf"):
             remarks.print(f"A file that is not UTF-8 is being read as {encoding}; see --encoding")
     try:
@@ -100,10 +99,23 @@ def _as_utf8(path: Path, encoding: str | None) -> tuple[Path, str]:
     return text, encoding
 
 
+def _likeliest_encoding(text: bytes) -> str:
+    guesses = chardet.detect_all(
+        text, True, max_bytes=len(text), include_encodings=ENCODINGS, compat_names=False
+    )
+    fits = {guess["encoding"] or "utf-8": guess["confidence"] for guess in guesses}
+    # A few accents fit many code pages, so another must fit far better than the commonest.
+    fits["cp1252"] = 10 * fits.get("cp1252", 0) + 0.04
+    return max(fits, key=fits.__getitem__)
+
+
 def _beyond_ascii(path: Path) -> bytes:
-    """The first block that tells encodings apart, ending between two characters."""
+    """The first lines that tell encodings apart."""
     with path.open("rb") as file:
+        if b"\0" in file.peek()[:2]:  # In UTF-16, all of them do.
+            return file.read(BLOCK)
         while block := file.read(BLOCK):
-            if not block.isascii() or b"\0" in block:
-                return block if b"\0" in block else block + file.readline()
+            if not block.isascii():
+                lines = (block + file.readline(BLOCK)).splitlines(keepends=True)
+                return b"".join(line for line in lines if not line.isascii())
     return b""
