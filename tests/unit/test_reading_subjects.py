@@ -78,7 +78,7 @@ def test_a_guessed_code_page_and_missing_titles_are_remarked_on(saved, capsys):
 def test_the_open_bandit_log_loads_whole(data):
     log = read_decisions(data / "open-bandit/bts.csv")
     assert (len(log), len(log.arms), log.rejected.count) == (10_000, 80, 0)
-    assert (log.arms[log.arm[0]], log.position[0], log.probability[0]) == ("79", 2, 0.087125)
+    assert (log.arms[log.arm[0]], log.probability[0]) == ("79", 0.087125)
 
 
 def test_exported_decisions_read_back(saved):
@@ -91,8 +91,19 @@ def test_exported_decisions_read_back(saved):
     log = read_decisions(saved("\n".join(lines)))
     assert [log.arms[arm] for arm in log.arm] == ["b", "a"]
     assert (log.reward.tolist(), log.probability.tolist()) == ([1, 0], [0.25, 1e-05])
-    assert (log.experiments, log.time.tolist(), log.position) == (["home"], [60.5, 60.5], None)
+    assert (log.experiments, log.time.tolist()) == (["home"], [60.5, 60.5])
     assert [line for line, _ in log.rejected.first] == [3, 4]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "arm,probability,position,reward\na,0.5,top,1\nb,0.5,,\n",
+        '{"arm": "a", "probability": 0.5, "reward": 1}\n{"arm": "b", "probability": 0.5}',
+    ],
+)
+def test_a_decision_without_a_reward_earned_nothing(saved, text):
+    assert read_decisions(saved(text)).reward.tolist() == [1, 0]
 
 
 def test_decisions_need_their_probabilities(saved):

@@ -13,7 +13,7 @@ from warmstart_console.reading_options import NO_OPTIONS, ReadOptions
 
 DECISIONS = Subject(
     "decisions",
-    (roles.ARM, roles.REWARD, roles.PROBABILITY, roles.EXPERIMENT, roles.TIME, roles.POSITION),
+    (roles.ARM, roles.REWARD, roles.PROBABILITY, roles.EXPERIMENT, roles.TIME),
 )
 
 
@@ -28,7 +28,6 @@ class DecisionLog:
     experiments: list[str]
     experiment: Ints | None
     time: Floats | None
-    position: Ints | None
     rejected: Rejected
 
     def __len__(self) -> int:
@@ -44,7 +43,6 @@ def read_decisions(path: Path, options: ReadOptions = NO_OPTIONS) -> DecisionLog
         probability = rows.numbers("probability", cells.share)
         rows.reject(probability == 0, "probability", "cannot be that of an arm that was chosen")
         named = rows.parse("experiment", cells.identifier, bad="") if "experiment" in rows else None
-        position = rows.numbers("position", cells.count) if "position" in rows else None
         time = rows.times()
         rejected, kept = rows.finish(), rows.kept
     warn_of_rejected(path, rejected)
@@ -57,11 +55,10 @@ def read_decisions(path: Path, options: ReadOptions = NO_OPTIONS) -> DecisionLog
         experiments=named.values if named else [],
         experiment=named.codes[kept] if named else None,
         time=None if time is None else time[kept],
-        position=None if position is None else position[kept].astype(int),
         rejected=rejected,
     )
 
 
 def _reward(text: str | None) -> float:
-    """JSON's null says that no reward came."""
-    return 0.0 if text is None else cells.share(text)
+    """A blank or a null says that no reward came. Dropping it would leave only the successes."""
+    return cells.share(text) if text else 0.0

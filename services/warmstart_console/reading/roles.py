@@ -54,7 +54,7 @@ PROBABILITY = Role(
     "probability", ("probability propensity propensityscore pscore prob actionprob",)
 )
 EXPERIMENT = Role("experiment", (*_ids("experiment test"), "clickabilitytestid"), required=False)
-POSITION = Role("position", ("position slot",), required=False)
+
 
 RATE = Role("rate", ("rate rates ctr clickrate conversionrate probability",), required=False)
 PULLS = Role("pulls", ("pulls impressions trials views visitors",), required=False)
