@@ -12,7 +12,8 @@ from warmstart.errors import TooLittleDataError
 from warmstart.scale import Scale
 
 USUAL_TOPS = (5, 10, 100)
-STRAY_SHARE, FAR_STRAY_SHARE = 0.005, 0.05
+STRAY_SHARE, DETACHED_SHARE, FAR_SHARE = 0.005, 0.03, 0.1
+"""How common strays may be: just past the top, beyond a gap, and at twice the top or more."""
 FEW_RATINGS = 50
 
 
@@ -70,7 +71,7 @@ def infer_scale(rating: Floats) -> Scale:
 
 
 def _strays(values: Floats, counts: Ints) -> Flags:
-    """Values past a usual top that are very rare, or rare and far past it; and a rare -1."""
+    """Rare values past a usual top, and a rare -1. The farther out, the less rare they need be."""
     total = counts.sum()
 
     def rare(which: Flags, share: float) -> bool:
@@ -79,8 +80,9 @@ def _strays(values: Floats, counts: Ints) -> Flags:
     strays = np.zeros(len(values), np.bool_)
     for top in reversed(USUAL_TOPS):
         past = np.abs(values) > top
-        far = (np.abs(values[past]) >= 2 * top).all()
-        if rare(past, FAR_STRAY_SHARE) if far else counts[past].sum() <= STRAY_SHARE * total:
+        nearest = np.abs(values[past]).min(initial=math.inf) / top
+        share = DETACHED_SHARE if nearest >= 1.4 else STRAY_SHARE
+        if rare(past, FAR_SHARE) if nearest >= 2 else counts[past].sum() <= share * total:
             strays = past
     stars = values[~strays & (values >= 0)]
     if len(stars) and stars[-1] > 2 and not (stars % 0.5).any() and rare(values < 0, STRAY_SHARE):

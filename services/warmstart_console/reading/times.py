@@ -27,12 +27,18 @@ _UNITS = {
 _UNIX = f"""{_NUMBER} / CASE WHEN {_NUMBER} < 1e11 THEN 1 WHEN {_NUMBER} < 1e14 THEN 1e3
     WHEN {_NUMBER} < 1e17 THEN 1e6 ELSE 1e9 END"""
 # The guard keeps 01/02/03 from being read as the year 1.
-_YEAR_FIRST = r"""CASE WHEN regexp_matches(cell, '^\s*\d{4}') THEN
-    epoch(try_cast(regexp_replace(cell, '( \d\d:\d\d)([Z+-])', '\1:00\2') AS TIMESTAMPTZ)) END"""
-_CLOCKS = (" %H:%M:%S", "", " %H:%M", " %H:%M:%S.%f", " %I:%M:%S %p", " %I:%M %p", " %H:%M:%S%z")
-_MONTH_NAMED = ("%d %b %Y", "%d-%b-%y", "%d-%b-%Y", "%b %d, %Y", "%d %B %Y", "%B %d, %Y")
-_UNMISTAKABLE = (*_MONTH_NAMED, "%Y.%m.%d", "%Y-%m-%d")
-_HTTP_DATE = "%a, %d %b %Y %H:%M:%S GMT"
+_YEAR_FIRST = r"""CASE WHEN regexp_matches(cell, '^\s*\d{4}') THEN epoch(coalesce(
+    try_cast(regexp_replace(cell, '( \d\d:\d\d)([Z+-])', '\1:00\2') AS TIMESTAMPTZ),
+    try_cast(regexp_replace(upper(cell), ' ([+-]\d)', '\1') AS TIMESTAMPTZ))) END"""
+# Browsers put a comma after the date, and a narrow space before PM.
+_UNPUNCTUATED = "replace(replace(cell, ', ', ' '), '\u202f', ' ')"
+_CLOCKS = (
+    *(" %H:%M:%S", "", " %H:%M", " %H:%M:%S.%f", " %I:%M:%S %p", " %I:%M %p"),
+    *(" %H:%M:%S%z", " %H:%M:%S %z"),
+)
+_MONTH_NAMED = ("%d %b %Y", "%d-%b-%y", "%d-%b-%Y", "%b %d %Y", "%d %B %Y", "%B %d %Y")
+_UNMISTAKABLE = (*_MONTH_NAMED, "%Y.%m.%d", "%Y-%m-%d", "%Y/%m/%d", "%a %d %b %Y", "%a %b %d %Y")
+_WHOLE = ("%a %d %b %Y %H:%M:%S GMT", "%a %b %d %H:%M:%S %Y", "%a %b %d %H:%M:%S %z %Y")
 _ORDERS = {"day-first": ("%d", "%m"), "month-first": ("%m", "%d")}
 
 
@@ -65,7 +71,7 @@ def find_spelling(table: Table, layout: Layout, chosen: str | None) -> Spelling:
             f"the time {sample[0]} could be a spreadsheet's date or a number of seconds; "
             "say which with --time-format spreadsheet or --time-format seconds"
         )
-    named = _parsed([date + clock for date in _UNMISTAKABLE for clock in _CLOCKS] + [_HTTP_DATE])
+    named = _parsed([date + clock for date in _UNMISTAKABLE for clock in _CLOCKS] + [*_WHOLE])
     if year_last := [text for text in sample if re.match(YEAR_LAST, text)]:
         order = chosen or _find_order(table, cell, year_last)
         dates = _parsed(_year_last_patterns(order, year_last[0]))
@@ -130,5 +136,8 @@ def _year_last_patterns(order: str, example: str) -> list[str]:
 
 def _parsed(patterns: Sequence[str]) -> str:
     """DuckDB is quickest with one pattern, so the likeliest is tried on its own."""
-    attempts = (literal(patterns[0]), f"[{', '.join(map(literal, patterns))}]")
-    return f"coalesce({', '.join(f'epoch(try_strptime(cell, {each}))' for each in attempts)})"
+    attempts = (
+        f"cell, {literal(patterns[0])}",
+        f"{_UNPUNCTUATED}, [{', '.join(map(literal, patterns))}]",
+    )
+    return f"coalesce({', '.join(f'epoch(try_strptime({each}))' for each in attempts)})"
