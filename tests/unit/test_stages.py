@@ -65,6 +65,12 @@ def test_answers_close_each_stage_and_rated_items_are_not_recommended():
     assert list(map(names, service.recommendations)) == ["cdghijkl"]
 
 
+def test_an_item_rated_off_the_models_scale_is_neither_asked_again_nor_recommended():
+    service = Service().take(event("start"), *rate("abcdef", -1))
+    assert service.asked == [(1, "ab"), (2, "cd"), (3, "ef")]
+    assert list(map(names, service.recommendations)) == ["ghijkl"]
+
+
 def test_a_first_rating_starts_the_user_and_unasked_items_are_never_asked():
     assert Service().take(*rate("a"), *rate("d"), *rate("bc")).asked == [(1, "bc"), (2, "ef")]
 
@@ -156,11 +162,22 @@ def test_a_forget_that_was_overtaken_spares_later_ratings_but_no_future_dated_on
     assert list(service.take(event("forget", time=150)).profiles["u"].ratings) == ["b"]
 
 
+def test_a_forget_dated_by_the_whole_second_covers_all_of_that_second():
+    old = rate("a", time=100.6)
+    service = Service().take(*old, *rate("b", time=101), event("forget", time=100), *old)
+    assert list(service.profiles["u"].ratings) == ["b"]
+
+
+def test_a_forget_dated_far_ahead_does_not_shut_the_user_out():
+    service = Service().take(*rate("a"), event("forget", time=4e9), *rate("b", time=1100))
+    assert list(service.profiles["u"].ratings) == ["b"]
+
+
 def test_forgetting_holds_against_older_events_but_allows_a_fresh_start():
     old = [event("start", time=5), *rate("a", time=6), event("history", ratings=[("b", 1, 0, 0)])]
-    service = Service().take(*old, event("forget", time=7), *old)
-    assert service.profiles["u"] == Profile(forgotten=7)
-    service.take(*rate("c"), event("forget", time=7))
+    service = Service().take(*old, event("forget", time=7.5), *old)
+    assert service.profiles["u"] == Profile(forgotten=7.5)
+    service.take(*rate("c"), event("forget", time=7.5))
     assert list(service.profiles["u"].ratings) == ["c"]
     assert len({each["id"] for each in service.questions}) == len(service.questions) == 3
 

@@ -36,9 +36,8 @@ class Advisor:
             answers = self._answers(profiles[batch])
             met = [_put_to(profile) for profile in profiles[batch]]
             barred = self._bar(answered(answers, self._size), met)
-            for profile, skip, chosen in zip(
-                profiles[batch], met, asker.ask(answers, stage, barred), strict=True
-            ):
+            asked = asker.ask(self._evidence(answers), stage, barred)
+            for profile, skip, chosen in zip(profiles[batch], met, asked, strict=True):
                 items = [self.model.items[index] for index in chosen.tolist()]
                 unmet = (i for i in self._unmodelled if i not in profile.ratings and i not in skip)
                 items += islice(unmet, asker.stages[stage] - len(items))
@@ -57,7 +56,7 @@ class Advisor:
     ) -> Iterator[list[Recommended]]:
         for batch in batches(len(profiles), self._size):
             answers = self._answers(profiles[batch])
-            scores, ratings = self.model.methods[method].forecast(answers)
+            scores, ratings = self.model.methods[method].forecast(self._evidence(answers))
             barred = self._bar(rated(answers, self._size), [exclude] * len(answers))
             for profile, score, rating, chosen in zip(
                 profiles[batch], scores, ratings, best(scores, barred, count), strict=True
@@ -84,22 +83,28 @@ class Advisor:
         self, method: str, profile: Profile, items: Sequence[str]
     ) -> dict[str, float | None]:
         """An item that the model does not know gets the mean of the user's predictions."""
-        [rating] = self.model.methods[method].forecast(self._answers([profile])).rating
+        answers = self._evidence(self._answers([profile]))
+        [rating] = self.model.methods[method].forecast(answers).rating
         index, typical = self.model.index, _typical(rating)
         return {i: _number(float(rating[index[i]]) if i in index else typical) for i in items}
 
     def _answers(self, profiles: Sequence[Profile]) -> Answers:
-        index, scale = self.model.index, self.model.scale
-        low, high = (scale.low, scale.high) if scale else (-math.inf, math.inf)
+        index = self.model.index
         return Answers.of(
             [
                 (index[item], math.nan if rating is None else rating, asked)
                 for item, (rating, _, asked) in profile.ratings.items()
-                # A stray rating can have been stored before the scale was known.
-                if item in index and (rating is None or low <= rating <= high)
+                if item in index
             ]
             for profile in profiles
         )
+
+    def _evidence(self, answers: Answers) -> Answers:
+        """Less ratings off the model's scale, from before that was known or since it grew."""
+        if not (scale := self.model.scale):
+            return answers
+        off = (answers.rating < scale.low) | (answers.rating > scale.high)
+        return answers.where(~off) if off.any() else answers
 
     def _bar(self, barred: Flags, also: Sequence[Collection[str]]) -> Flags:
         barred[:, self._unavailable] = True
@@ -123,7 +128,7 @@ class Advisor:
                 yield item
 
     def _reasons(self, method: str, profile: Profile, chosen: Ints) -> Iterator[list[Reason]]:
-        answers = self._answers([profile])
+        answers = self._evidence(self._answers([profile]))
         influence = self.model.methods[method].influence(answers, chosen[None]).T
         for rows in best(influence, influence <= 0, REASONS):
             names = (self.model.items[index] for index in answers.item[rows].tolist())

@@ -9,6 +9,9 @@ from warmstart.events import Close, History, Opening, Rating, Start
 from warmstart.interviews.outcome import Outcome, Turn
 from warmstart.interviews.profile import Entry, Interview, Profile
 
+CLOCK_SKEW = 60
+"""How many seconds a producer's clock may be ahead of the log's."""
+
 
 class Need(Enum):
     """What the model must supply before the user's next event."""
@@ -168,10 +171,18 @@ def _forget(profile: Profile, turn: Turn, outcome: Outcome) -> None:
         return
     if interview := profile.open_interview:
         outcome.funnel[interview.method, "left"] += 1
+    until = _forgets_until(turn)
     for item, (rating, time, _) in list(profile.ratings.items()):
-        if not turn.time < time <= turn.arrived:
+        if not until < time <= turn.arrived:
             del profile.ratings[item]
             outcome.changes.append((item, rating, None))
-    profile.interview, profile.forgotten = None, turn.time
+    profile.interview, profile.forgotten = None, until
     if not profile.ratings:
         profile.user = ""
+
+
+def _forgets_until(turn: Turn) -> float:
+    """A whole second stands for all of it. A time far ahead would shut the user out until then."""
+    if turn.time > turn.arrived:
+        return min(turn.time, turn.arrived + CLOCK_SKEW)
+    return turn.time if turn.time % 1 else min(turn.time + 0.999, turn.arrived)

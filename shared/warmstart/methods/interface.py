@@ -34,6 +34,11 @@ class Answers:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
+    def where(self, kept: Flags) -> Answers:
+        """Those rows. Every user keeps their place."""
+        starts = np.concatenate([[0], kept.cumsum()])[self.starts]
+        return Answers(starts, self.item[kept], self.rating[kept], self.asked[kept])
+
     @cached_property
     def user(self) -> Ints:
         """The user of each row."""

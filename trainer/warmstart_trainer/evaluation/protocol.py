@@ -99,9 +99,7 @@ def interview(method: Method, panel: Panel) -> Answers:
 
 def first(answers: Answers, count: int) -> Answers:
     """What each user had said after `count` questions."""
-    kept = np.arange(len(answers.item)) - answers.starts[answers.user] < count
-    starts = np.concatenate([[0], np.minimum(np.diff(answers.starts), count).cumsum()])
-    return Answers(starts, answers.item[kept], answers.rating[kept], answers.asked[kept])
+    return answers.where(np.arange(len(answers.item)) - answers.starts[answers.user] < count)
 
 
 def of_users(answers: Answers, users: slice) -> Answers:
