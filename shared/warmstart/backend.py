@@ -58,9 +58,7 @@ class Backend:
 
             def adopt(control: Control, _: Writes) -> Control:
                 if bind or control.log:
-                    control = checks.bind_log(control, log.name, log.partitions)
-                if settings.scale:
-                    return checks.set_scale(control, Scale.parse(settings.scale))
+                    return checks.bind_log(control, log.name, log.partitions)
                 return control
 
             backend = cls(settings, store, log)
@@ -70,6 +68,12 @@ class Backend:
                 yield backend
             finally:
                 await cancel(following)
+
+    async def adopt_scale(self) -> None:
+        """Store `WARMSTART_SCALE`. That cannot be undone, so only what takes in ratings does it."""
+        if self.settings.scale:
+            scale = Scale.parse(self.settings.scale)
+            await self.control.update(lambda control, _: checks.set_scale(control, scale))
 
     async def catalogue(self) -> Catalogue:
         """As it stands now. The same object is returned until it changes."""

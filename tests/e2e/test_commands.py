@@ -128,6 +128,14 @@ def test_import_is_repeatable_guards_the_scale_and_exports_whole(shell, up, tmp_
         assert (done.returncode, cause in done.stderr) == (1, True), done.stderr
     assert topic(shell, "questions") == []
 
+    shell.configure(scale="0:10")
+    assert shell.lines("status", "--json")[0]["scale"] == "0:5"
+    shell.run("import", "--items", movies)
+    assert shell.lines("status", "--json")[0]["scale"] == "0:5"
+    (tmp_path / "other.csv").write_text("user,item,rating\nu,1,9\n")
+    shell.run("import", "other.csv")
+    assert shell.lines("status", "--json")[0]["scale"] == "0:10"
+
 
 @embedded_only
 def test_a_catalogue_takes_the_options_that_its_refusal_names(shell, up, tmp_path):

@@ -44,6 +44,7 @@ def command(
     table = reading.ratings
 
     async def replay(backend: Backend) -> None:
+        await backend.adopt_scale()
         check_scale(reading, backend.control.current.scale)
         scale = backend.control.current.scale or reading.scale
         arms = (await Directory(backend.store).get(experiment)).design.arms if experiment else []

@@ -47,6 +47,7 @@ async def import_ratings(
     backend: Backend, reading: Reading, report: Callable[[float, float], None]
 ) -> None:
     ratings, by_user = reading.ratings, ByUser(reading.ratings)
+    await backend.adopt_scale()
     check_scale(reading, (await backend.control.refresh()).scale)
     if by_user.sizes.max() > limits.RATINGS_PER_USER:
         raise InvalidInputError(

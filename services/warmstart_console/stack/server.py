@@ -95,6 +95,7 @@ async def serving(
     """Serve the `routes` of some services, and do the `work` of some."""
     async with AsyncExitStack() as stack:
         backend = await stack.enter_async_context(Backend.open(settings))
+        await backend.adopt_scale()
         for risk in await persistence_risks(backend.store, holds_log=not settings.kafka):
             logger.warning(risk)
         running, watch = Running(backend, _url(listener)), Watch(backend)

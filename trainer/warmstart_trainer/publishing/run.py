@@ -37,6 +37,7 @@ async def train_if_changed(backend: Backend) -> Version | None:
 
 
 async def _run(backend: Backend, choice: Choice, insist: bool, report: Report) -> Version:
+    await backend.adopt_scale()
     before, changes = backend.control.current, (await backend.profiles.counters())["changes"]
     ratings = await load_ratings(backend.profiles)
     if not len(ratings):
