@@ -8,6 +8,7 @@ import sys
 from functools import partial
 
 import httpx
+import numpy as np
 import pytest
 from starlette.requests import Request
 from starlette.responses import Response
@@ -130,6 +131,18 @@ async def test_a_name_of_any_characters_is_its_own_experiment(stack, connect):
         await client.reward(choice["id"], 0.5)
         arms = (await client.experiment(name))["policies"]["ts"]["arms"]
         assert arms == {name: {"pulls": 1, "reward": 0.5}}
+
+
+@embedded_only
+async def test_values_from_numpy_and_truth_values_are_sent_as_plain_ones(stack, connect):
+    client = connect(stack.url)
+    await client.rate(np.int64(5), np.str_("i"), np.float32(4.5))
+    assert await client.predict(5, np.array(["i"])) == {"i": 4.5}
+    await client.put_experiment("home", ["a"], POLICIES)
+    await client.reward((await client.decide("home", 5))["id"], True)
+    assert await totals(stack) == {"pulls": 1, "reward": 1}
+    with pytest.raises(InvalidInputError, match="object is no number"):
+        await client.rate(object(), "i", 4)
 
 
 @embedded_only

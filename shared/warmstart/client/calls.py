@@ -9,7 +9,7 @@ import httpx
 import pydantic_core
 
 from warmstart.client.steps import Attempt, Outcome, Steps
-from warmstart.errors import UnavailableError, WarmstartError
+from warmstart.errors import InvalidInputError, UnavailableError, WarmstartError
 from warmstart.web.refusals import REFUSALS
 
 FIRST_PAUSE = 0.2
@@ -27,8 +27,7 @@ class Caller:
         self, method: str, route: str, body: object = None, *, repeatable: bool = True
     ) -> Steps[Any]:
         """A call that is not `repeatable` is tried again only if it certainly had no effect."""
-        # A NaN is sent as it is, to be refused. As null it would mean "not seen".
-        content = None if body is None else pydantic_core.to_json(body, inf_nan_mode="constants")
+        content = None if body is None else _as_json(body)
         deadline, pause = time.monotonic() + self.timeout, 0.0
         left = self.timeout
         for retry in range(self.retries + 1):
@@ -62,6 +61,20 @@ class Caller:
         except (ValueError, LookupError, TypeError):  # A proxy's reply, say.
             error = UnavailableError if _is_unknown(outcome) or status == 429 else WarmstartError
             raise error(f"{self.url} answered {status}: {outcome.text[:200]}") from None
+
+
+def _as_json(body: object) -> bytes:
+    """A NaN is sent as it is, to be refused. As null it would mean "not seen"."""
+    try:
+        return pydantic_core.to_json(body, inf_nan_mode="constants", fallback=_from_numpy)
+    except pydantic_core.PydanticSerializationError as error:
+        raise InvalidInputError(f"an argument cannot be sent as JSON: {error}") from None
+
+
+def _from_numpy(value: Any) -> Any:
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"{type(value).__name__} is no number, text or list")
+    return value.tolist()
 
 
 def _had_no_effect(outcome: Outcome) -> bool:

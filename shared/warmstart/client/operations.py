@@ -110,7 +110,7 @@ class Operations:
     def reward(self, decision: str | None, reward: float = 1) -> Steps[None]:
         """Say what a decision earned, from 0 to 1. For the default arm's id, do nothing."""
         if decision is not None:
-            event = {"decision": decision, "reward": reward}
+            event = {"decision": decision, "reward": float(reward)}
             yield from self._caller.call("POST", "rewards", _stamped([event]))
 
     @operation
