@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import compress
+from itertools import accumulate, compress
 from typing import Any, Generic, TypeVar
 
 import duckdb
@@ -44,17 +44,28 @@ def load_columns(
 ) -> tuple[dict[str, NDArray[Any]], dict[str, Coded[Cell]]]:
     """The columns of numbers, and the columns of text."""
     blocks: dict[str, list[NDArray[Any]]] = defaultdict(list)
-    texts: dict[str, dict[Cell, int]] = defaultdict(dict)
+    texts: dict[str, list[pyarrow.Array]] = defaultdict(list)
     for block in database.sql(query).to_arrow_reader(BLOCK_LINES):
         for name, column in zip(block.schema.names, block.columns, strict=True):
             if pyarrow.types.is_string(column.type):
-                known, coded = texts[name], column.dictionary_encode(null_encoding="encode")
-                codes = [
-                    known.setdefault(text, len(known)) for text in coded.dictionary.to_pylist()
-                ]
-                narrowest = np.min_scalar_type(len(known))
-                blocks[name].append(np.array(codes, narrowest)[coded.indices.to_numpy()])
+                distinct, codes = _encoded(column)
+                texts[name].append(distinct)
+                blocks[name].append(codes)
             else:
                 blocks[name].append(column.to_numpy().copy())  # A view would keep the whole block.
-    numbers = {name: np.concatenate(blocks.pop(name)) for name in list(blocks)}
-    return numbers, {name: Coded(list(known), numbers.pop(name)) for name, known in texts.items()}
+    coded = {name: _joined(texts.pop(name), blocks.pop(name)) for name in list(texts)}
+    return {name: np.concatenate(blocks.pop(name)) for name in list(blocks)}, coded
+
+
+def _encoded(texts: pyarrow.Array) -> tuple[pyarrow.Array, Ints]:
+    coded = texts.dictionary_encode(null_encoding="encode")
+    narrowest = np.min_scalar_type(len(coded.dictionary))
+    return coded.dictionary, coded.indices.to_numpy().astype(narrowest)
+
+
+def _joined(texts: list[pyarrow.Array], codes: list[Ints]) -> Coded[Cell]:
+    """One column, from each block's own distinct texts and its codes for them."""
+    distinct, places = _encoded(pyarrow.concat_arrays(texts))
+    starts = accumulate(map(len, texts), initial=0)
+    recoded = [places[start:].take(own) for own, start in zip(codes, starts, strict=False)]
+    return Coded(distinct.to_pylist(), np.concatenate(recoded))
