@@ -18,7 +18,7 @@ from warmstart_console.terminal import remarks
 
 async def ratings(backend: Backend) -> AsyncIterator[dict[str, Any]]:
     async for profile in backend.profiles.scan():
-        for item, (rating, at, asked) in profile.ratings.items():
+        for item, (rating, at, asked) in profile.record.items():
             row = {"user": profile.user, "item": item, "rating": rating}
             yield row | {"time": at or None, "asked": asked}
 

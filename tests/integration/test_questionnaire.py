@@ -1,5 +1,6 @@
 """Users going through the running questionnaire service."""
 
+import numpy as np
 import pytest
 
 from tests.stacks import STARS, embedded_only, eventually, in_process
@@ -167,7 +168,10 @@ async def test_users_who_walk_away_get_recommendations_and_keep_their_ratings(se
         await eventually(all_served)
         assert (await stack.backend.profiles.counters())["open:fallback"] == 0
         assert [key async for key in stack.backend.store.scan("*:activity")] == []
-        assert len(await load_ratings(stack.backend.profiles)) == 5000
+        stored = await load_ratings(stack.backend.profiles)
+        unanswered = np.isnan(stored.rating)
+        assert stored.rating[~unanswered].tolist() == [3] * 5000
+        assert len(set(stored.user[unanswered & stored.asked])) == 1000
         assert (await stack.call("GET", "funnel"))["fallback"]["left"] == 1000
 
 

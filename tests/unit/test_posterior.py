@@ -178,7 +178,8 @@ def test_being_asked_wins_an_item_no_votes():
     users, items = [*map(str, range(1500))], [*map(str, range(10))]
     method = fit(Ratings(users, items, user, item, stars, asked=questions[user, item]))
 
-    assert method.peers.vote(asked({})).seen == pytest.approx(0.4, abs=0.05)
+    among_imported = seen[:500, method.peers.items].mean(axis=0)
+    assert method.peers.vote(asked({})).seen[0] == pytest.approx(among_imported, abs=0.01)
 
 
 @pytest.fixture(scope="module")

@@ -182,6 +182,18 @@ def test_forgetting_holds_against_older_events_but_allows_a_fresh_start():
     assert len({each["id"] for each in service.questions}) == len(service.questions) == 3
 
 
+def test_a_model_that_knows_little_of_the_catalogue_asks_everyone_about_the_rest():
+    def unknown_items_asked(listed):
+        service = Service()
+        service.catalogue = Catalogue({f"{n:03}": Item() for n in range(listed)})
+        for user in map(str, range(50)):
+            service.take(*({**each, "user": user} for each in [event("start"), *rate("abcd")]))
+        return {item["id"] for each in service.questions for item in each["items"]} - set(ITEMS)
+
+    assert len(unknown_items_asked(listed=500)) > 75
+    assert unknown_items_asked(listed=len(ITEMS)) == set()
+
+
 def test_ratings_past_the_limit_are_refused(monkeypatch):
     monkeypatch.setattr(limits, "RATINGS_PER_USER", 2)
     service = Service().take(*rate("abca"))

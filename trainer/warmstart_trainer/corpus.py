@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from warmstart.arrays import Flags, Floats, Ints
 from warmstart.ratings import Ratings
 from warmstart.scale import Scale
-from warmstart_trainer import exposure
+from warmstart_trainer.exposure import Exposure, fit_exposure
 
 
 @dataclass(frozen=True)
@@ -84,31 +84,25 @@ class Corpus:
         return csr_array(layout, shape=self.ratings.shape)
 
     @cached_property
-    def interviewed(self) -> Flags:
-        """[users]: who was asked anything."""
-        return np.diff(self.asked.indptr) > 0
+    def exposure(self) -> Exposure:
+        return fit_exposure(self.seen, self.asked)
 
-    @cached_property
-    def report_chance(self) -> Floats:
-        """[channels]: the chance that a user who has seen an item rates it; see `exposure`."""
-        return exposure.report_chance(*self._reports(np.ones(self.users, dtype=bool)))
-
-    @cached_property
+    @property
     def popularity(self) -> Floats:
         """[items]: the share of users who have seen each item, however often it was asked."""
-        return self.popularity_among(np.ones(self.users, dtype=bool))
+        return self.exposure.popularity
 
-    def popularity_among(self, members: Flags) -> Floats:
-        """`popularity` within a group, given as a flag for each user."""
-        return exposure.seen_rate(*self._reports(members), self.report_chance)
+    @cached_property
+    def worth(self) -> Floats:
+        """[items]: the factor that undoes the extra ratings that an item got by being asked."""
+        return np.asarray(self.popularity * self.users / np.maximum(self.seen.sum(axis=0), 1))
 
-    def _reports(self, members: Flags) -> tuple[Floats, Floats]:
-        """[channels, items]: how many members rated each item, and how many had the occasion."""
-        history, interviewed = members & ~self.interviewed, members & self.interviewed
-        questions = members @ self.asked
-        answers = np.bincount(
-            self.ratings.indices[self.prompted], members[self.user[self.prompted]], self.items
-        )
-        reports = [history @ self.seen, interviewed @ self.seen - answers, answers]
-        occasions = [np.full(self.items, history.sum()), interviewed.sum() - questions, questions]
-        return np.array(reports), np.array(occasions)
+    @cached_property
+    def unprompted(self) -> csr_array:
+        """`seen` as it might have been had nobody been asked: it keeps one answer in `lift`."""
+        if not self.prompted.any():
+            return self.seen
+        luck = np.random.default_rng(0).random(len(self.prompted))
+        kept = self.holding(1.0 * (~self.prompted | (luck * self.exposure.lift < 1))).copy()
+        kept.eliminate_zeros()
+        return kept

@@ -6,20 +6,16 @@ from functools import cached_property
 from itertools import islice
 
 import numpy as np
-from xxhash import xxh3_64_intdigest
 
 from warmstart.arrays import Flags, Floats, Ints
 from warmstart.catalogue import Catalogue
 from warmstart.events import Reason, Recommended
+from warmstart.interviews.novelties import Novelties
 from warmstart.interviews.profile import Profile
 from warmstart.methods.interface import Answers
 from warmstart.methods.model import Model
 from warmstart.methods.ranking import answered, batches, best, rated
 
-EXPOSED_SHARE = 0.25
-"""The share of users whose very last question is about a new item."""
-ESTABLISHED = 5
-"""The ratings at which an item stops being new."""
 REASONS = 3
 
 
@@ -41,8 +37,10 @@ class Advisor:
                 items = [self.model.items[index] for index in chosen.tolist()]
                 unmet = (i for i in self._unmodelled if i not in profile.ratings and i not in skip)
                 items += islice(unmet, asker.stages[stage] - len(items))
-                if self._new and stage == len(asker.stages) - 1 and items:
-                    items[-1] = self._new_item(profile, {*skip, *items}) or items[-1]
+                if stage == len(asker.stages) - 1:
+                    exposed = self._novelties.for_user(profile.user, sum(asker.stages))
+                    fresh = [i for i in exposed if i not in profile.ratings and i not in skip]
+                    items = _ending_with(items, fresh)
                 lists.append(items)
         return lists
 
@@ -141,14 +139,6 @@ class Advisor:
                 for name in names
             ]
 
-    def _new_item(self, profile: Profile, met: Collection[str]) -> str | None:
-        """Chosen by a hash of the user, at a log-uniform rank so that the newest come up most."""
-        draw = xxh3_64_intdigest(profile.user.encode()) / 2**64 / EXPOSED_SHARE
-        if draw >= 1:
-            return None
-        item = self._new[int((len(self._new) + 1) ** draw) - 1]
-        return None if item in met or item in profile.ratings else item
-
     @cached_property
     def _unavailable(self) -> Ints:
         return self._indices(self.catalogue.unavailable)
@@ -160,15 +150,14 @@ class Advisor:
         return sorted(n for n, item in listed if item.available and n not in self.model.index)
 
     @cached_property
-    def _new(self) -> list[str]:
-        index, counts = self.model.index, self.model.counts
-        newest_first = sorted(
-            (-item.added, name)
-            for name, item in self.catalogue.items.items()
-            if item.added and item.available
-            if name not in index or counts[index[name]] < ESTABLISHED
-        )
-        return [name for _, name in newest_first]
+    def _novelties(self) -> Novelties:
+        return Novelties.of(self.model, self.catalogue)
+
+
+def _ending_with(items: list[str], last: list[str]) -> list[str]:
+    """As many items as before, with `last` in place of the least useful ones."""
+    last = last[: len(items)]
+    return [item for item in items if item not in last][: len(items) - len(last)] + last
 
 
 def _put_to(profile: Profile) -> list[str]:

@@ -44,5 +44,16 @@ class Profile(msgspec.Struct, array_like=True, gc=False):
     """Events from before this time are ignored."""
 
     @property
+    def record(self) -> dict[str, Entry]:
+        """The ratings, and as "not seen" at no time, the questions that closed without an answer.
+
+        Without those, training would find that every question gets a rating.
+        """
+        if not (interview := self.interview):
+            return self.ratings
+        closed = interview.passed + (interview.questions if interview.status != "open" else [])
+        return dict.fromkeys(closed, (None, 0.0, True)) | self.ratings
+
+    @property
     def open_interview(self) -> Interview | None:
         return self.interview if self.interview and self.interview.status == "open" else None

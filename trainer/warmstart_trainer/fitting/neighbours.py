@@ -4,9 +4,8 @@ import numpy as np
 
 from warmstart.arrays import Floats, Ints
 from warmstart.errors import TooLittleDataError
-from warmstart.methods.neighbours import BIAS_PRIOR, Neighbours
+from warmstart.methods.neighbours import BIAS_PRIOR, NEAREST, Neighbours
 from warmstart_trainer.corpus import Corpus
-from warmstart_trainer.exposure import ASKED
 
 FEWEST_USERS = 10
 MOST_USERS = 5_000
@@ -24,7 +23,10 @@ def fit_neighbours(corpus: Corpus, rng: np.random.Generator) -> tuple[Neighbours
         raise TooLittleDataError(
             f"a neighbourhood needs ratings from {FEWEST_USERS} users, and there are {raters}"
         )
-    order = np.argsort(-(np.minimum(count, FULL_PROFILE) + rng.random(corpus.users)))[:MOST_USERS]
+    unprompted = np.diff(corpus.unprompted.indptr)
+    # Those who have only answered questions can vouch for no other item, and just fill up.
+    wanted = np.clip(np.count_nonzero(unprompted), NEAREST, MOST_USERS)
+    order = np.argsort(-(np.minimum(unprompted, FULL_PROFILE) + rng.random(corpus.users)))[:wanted]
     kept = np.sort(order[count[order].cumsum() <= MOST_RATINGS])
     sample = _of_users(corpus, kept)
 
@@ -32,17 +34,16 @@ def fit_neighbours(corpus: Corpus, rng: np.random.Generator) -> tuple[Neighbours
     item = sample.ratings.indices
     residual = sample.ratings.data - item_mean[item] - bias[kept][sample.user]
     spread = max(residual.std(), 0.01 * (corpus.scale.high - corpus.scale.low))
-    exposure = corpus.popularity * corpus.users / np.maximum(corpus.seen.sum(axis=0), 1)
     # A rating is worth a little too, so that items rank sensibly where nobody liked any.
-    likes = corpus.liked.sum(axis=0) * exposure + 0.01 * corpus.popularity
+    likes = corpus.liked.sum(axis=0) * corpus.worth + 0.01 * corpus.popularity
     neighbours = Neighbours(
         bounds=np.array([corpus.scale.low, corpus.scale.high], dtype=float),
         spread=np.array(spread, dtype=np.float32),
         item_mean=item_mean,
         popularity=corpus.popularity.astype(np.float32),
-        answer_rate=corpus.report_chance[ASKED] * corpus.popularity,
+        answer_rate=corpus.exposure.answer_chance * corpus.popularity,
         like_share=(likes / likes.sum()).astype(np.float32),
-        exposure=exposure.astype(np.float32),
+        exposure=sample.worth.astype(np.float32),
         bias=(bias[kept] / spread).astype(np.float32),
         starts=sample.ratings.indptr.astype(np.int32),
         column=(2 * item + sample.liked.data).astype(np.int32),

@@ -34,9 +34,8 @@ class Opinions:
         counts = np.bincount(item * LEVELS + level, minlength=corpus.items * LEVELS)
         raters = np.bincount(item, minlength=corpus.items).clip(1)
         mean = np.bincount(item, rating, corpus.items) / raters
-        share = corpus.popularity_among(np.bincount(members, minlength=corpus.users) > 0)
         return cls(
-            popularity=share * len(members) * trend,
+            popularity=np.bincount(item, minlength=corpus.items) * corpus.worth * trend,
             variance=np.bincount(item, rating**2, corpus.items) / raters - mean**2,
             entropy=entr(counts.reshape(-1, LEVELS) / raters[:, None]).sum(axis=1),
         )

@@ -19,9 +19,10 @@ async def load_ratings(profiles: Profiles) -> Ratings:
     sizes, item, rating, time, asked = array("i"), array("i"), array("d"), array("d"), array("b")
     async for profile in profiles.scan():
         users.append(profile.user)
-        sizes.append(len(profile.ratings))
-        item.extend([items.setdefault(name, len(items)) for name in profile.ratings])
-        ratings, times, prompts = zip(*profile.ratings.values(), strict=True)
+        record = profile.record
+        sizes.append(len(record))
+        item.extend([items.setdefault(name, len(items)) for name in record])
+        ratings, times, prompts = zip(*record.values(), strict=True)
         rating.extend([math.nan if value is None else value for value in ratings])
         time.extend(times)
         asked.extend(prompts)

@@ -13,7 +13,6 @@ from warmstart.methods.posterior.belief import Readout, TasteModel
 from warmstart.methods.posterior.method import CANDIDATES
 from warmstart.methods.posterior.score import STEEPNESS, like_chance
 from warmstart_trainer.corpus import Corpus
-from warmstart_trainer.exposure import ASKED
 from warmstart_trainer.fitting.posterior.opinions import fit_opinions
 from warmstart_trainer.fitting.posterior.peers import fit_peers
 from warmstart_trainer.fitting.posterior.seen import fit_seen
@@ -55,7 +54,7 @@ def _fit_model(corpus: Corpus, rng: np.random.Generator) -> TasteModel:
     # What a user sees depends only on their habits, which are the last traits of their taste.
     opinions = rating.loading.shape[1] - habits.shape[1]
     seen = seen._replace(loading=np.pad(seen.loading, [(0, 0), (opinions, 0)]))
-    return TasteModel(seen.of(column), rating.of(column), float(corpus.report_chance[ASKED]))
+    return TasteModel(seen.of(column), rating.of(column), corpus.exposure.answer_chance)
 
 
 def _require_enough(corpus: Corpus) -> None:
