@@ -8,7 +8,7 @@ from pydantic import Field
 from warmstart import limits
 from warmstart.backend import Backend
 from warmstart.catalogue import ItemChange
-from warmstart.errors import ConflictError, ForbiddenError
+from warmstart.errors import ConflictError, ForbiddenError, InvalidInputError
 from warmstart.events import Forget, PostedEvent, Topic
 from warmstart.fields import Id, Many, each_in_place
 from warmstart.health import Watch
@@ -72,11 +72,12 @@ class Routes:
     @endpoint("POST", "/v1/recommendations", Access.PRODUCER)
     async def recommend(self, body: bodies.RecommendationsRequest) -> bodies.RecommendationsReply:
         """The best items that the user has not rated, from all that they have said so far."""
+        count, explain = body.get("n", RECOMMENDATIONS), body.get("explain", False)
+        if explain and count > limits.EXPLAINED:
+            raise InvalidInputError(f"n: with `explain` it is at most {limits.EXPLAINED}")
         profile, advisor, method = await self._advise(body["user"])
-        count, exclude = body.get("n", RECOMMENDATIONS), set(body.get("exclude", ()))
-        [items] = advisor.recommendations(
-            method, [profile], count, exclude, body.get("explain", False)
-        )
+        exclude = set(body.get("exclude", ()))
+        [items] = advisor.recommendations(method, [profile], count, exclude, explain)
         return {"items": items, "model": advisor.model.version, "method": method}
 
     @endpoint("POST", "/v1/predictions", Access.PRODUCER)

@@ -85,6 +85,7 @@ async def test_what_passes_a_limit_is_refused_whole_and_by_name(home):
         ("POST decisions", [DECISION, DECISION | {"arms": ["z"]}], "arms: "),
         ("POST questionnaire", {"user": "u", "answers": TOO_MANY * [answer]}, "answers: .*10000"),
         ("POST recommendations", {"user": "u", "n": limits.RECOMMENDATIONS + 1}, "n: .*1000"),
+        ("POST recommendations", {"user": "u", "n": 101, "explain": True}, "n: .*100"),
         ("POST predictions", {"user": "u", "items": [LONG_ID]}, r"items\.0: .*200"),
         ("POST ratings", '{"user": ' + 50 * "[" + 50 * "]" + "}", "user: "),
         ("POST ratings", 100_000 * "[", ".*recursion limit"),

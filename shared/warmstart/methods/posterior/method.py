@@ -64,22 +64,17 @@ class Posterior:
 
     def influence(self, answers: Answers, items: Ints) -> Floats:
         """How far each score would fall without the answer's part in ẑ and in the peers' vote."""
-        belief, own = self.model.believe(answers), items[answers.user]
-        seen, rating = self.model.seen.of(own), self.model.rating.of(own)
-
-        def score_at(taste: Floats, vote: Vote) -> Floats:
-            q = seen_chance(seen.base, seen.base + np.vecdot(seen.loading, taste[:, None]))
-            like = self._liked(rating, rating.base + np.vecdot(rating.loading, taste[:, None]))
-            return score(q, like, self.model.answer_chance, vote)
-
-        taste, shift = belief.mean[answers.user], np.empty_like(belief.pull)
-        for covariance, rows in zip(belief.covariance, pairwise(answers.starts), strict=True):
-            shift[slice(*rows)] = belief.pull[slice(*rows)] @ covariance
-        cells = answers.user[:, None], self.peers.place[own]
-        vote = Vote(*(part[cells] * (cells[1] >= 0) for part in self.peers.vote(answers)))
+        belief, votes = self.model.believe(answers), self.peers.vote(answers)
         seen_sway, liked_sway = self.peers.sway(answers, items)
-        without = Vote(vote.seen - seen_sway, vote.liked - liked_sway, vote.trust)
-        return score_at(taste, vote) - score_at(taste - shift, without)
+        influence = np.empty(seen_sway.shape)
+        for user, (start, stop) in enumerate(pairwise(answers.starts)):
+            own, place, taste = slice(start, stop), self.peers.place[items[user]], belief.mean[user]
+            vote = Vote(*(part[user, place] * (place >= 0) for part in votes))
+            without = Vote(vote.seen - seen_sway[own], vote.liked - liked_sway[own], vote.trust)
+            tastes = taste - belief.pull[own] @ belief.covariance[user]
+            influence[own] = self._score_at(items[user], taste, vote)
+            influence[own] -= self._score_at(items[user], tastes, without)
+        return influence
 
     def to_arrays(self) -> Arrays:
         return {
@@ -112,13 +107,19 @@ class Posterior:
             arrays["opening"],
         )
 
+    def _score_at(self, items: Ints, taste: Floats, vote: Vote) -> Floats:
+        seen, rating = self.model.seen.of(items), self.model.rating.of(items)
+        q, like = seen_chance(seen.base, seen.at(taste)), self._liked(rating, rating.at(taste))
+        return score(q, like, self.model.answer_chance, vote)
+
     def _rating_if_seen(self, belief: Belief) -> Floats:
         """r̂ = μ + h·ẑ + hᵀSw / p. The last term is what having seen the item would say of z."""
         predicted = self.model.rating.at(belief.mean)
         known = self.model.by_popularity[:WELL_KNOWN]
-        seen, loading = self.model.seen.of(known), self.model.rating.loading[known]
-        for own, covariance in zip(predicted, belief.covariance, strict=True):
-            own[known] += np.vecdot(loading @ covariance, seen.loading) / (seen.base + RARE)
+        seen, rating = self.model.seen.of(known), self.model.rating.of(known)
+        loading, habit = rating.loading.astype(np.float32), seen.loading.astype(np.float32)
+        for own, covariance in zip(predicted, belief.covariance.astype(np.float32), strict=True):
+            own[known] += np.vecdot(loading @ covariance, habit) / (seen.base + RARE)
         return predicted
 
     def _liked(self, rating: Readout, predicted: Floats) -> Floats:

@@ -6,10 +6,11 @@ import { exact, tenths } from "../parts/format.js";
 import { servedBy } from "./methods.js";
 
 export function recommendations({ items, ...source }) {
+  const order = "Of what you have not rated, what you are most likely to pick and then like.";
   const advice =
     "There are no more items to offer. Import ratings with their titles, then start again.";
   return [
-    heading("Your recommendations", "The best of what you have not rated.", servedBy(source)),
+    heading("Your recommendations", order, servedBy(source)),
     items.length
       ? h("ol.recommended.card", items.map(recommendation))
       : empty("Nothing to recommend", advice, "warmstart import ratings.csv --items titles.csv"),
