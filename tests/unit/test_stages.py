@@ -194,6 +194,14 @@ def test_a_model_that_knows_little_of_the_catalogue_asks_everyone_about_the_rest
     assert unknown_items_asked(listed=len(ITEMS)) == set()
 
 
+def test_a_user_who_left_goes_on_once_they_have_answered_their_stage():
+    service = Service().take(event("start"), event("close"), *rate("a"))
+    assert (service.asked, len(service.recommendations)) == ([(1, "ab")], 1)
+    service.take(*rate("bcdef"))
+    assert service.asked == [(1, "ab"), (2, "cd"), (3, "ef")]
+    assert names(service.recommendations[1]) == "ghijkl"
+
+
 def test_ratings_past_the_limit_are_refused(monkeypatch):
     monkeypatch.setattr(limits, "RATINGS_PER_USER", 2)
     service = Service().take(*rate("abca"))

@@ -58,6 +58,7 @@ def _rate(profile: Profile, event: Rating, turn: Turn, liked: float, out: Outcom
     old = profile.ratings.get(item)
     if not old and not _has_room(profile, 1, turn, out):
         return None
+    last = interview is not None and interview.questions == [item]
     put = interview is not None and (item in interview.questions or item in interview.passed)
     corrected = old is not None and old[0] is not None and old[2]
     stands = _keep(profile, item, (rating, turn.time, put or corrected or rating is None), out)
@@ -71,6 +72,10 @@ def _rate(profile: Profile, event: Rating, turn: Turn, liked: float, out: Outcom
         interview.heard |= not old
     if stands and rating is not None and rating >= liked and item in interview.recommended:
         out.reward(profile, interview, turn.arrived)
+    if last and interview.status == "left":  # They came back, and have answered the whole stage.
+        out.funnel[interview.method, "left"] -= 1
+        _resume(interview, turn)
+        interview.status = "open"
     # There may be more items by now than when they ran out.
     return _resume(interview, turn) if interview.status == "exhausted" and not old else None
 
