@@ -36,6 +36,23 @@ def test_a_pull_counts_once_it_is_as_old_as_rewards_usually_are():
     assert counts.pending.tolist() == [0, 30]
 
 
+def test_reported_zeros_are_known_at_once_while_nothing_has_been_earned():
+    home, decided, rewarded = experiment(), Tally(), Tally()
+    decided.add_decisions(home, [(100.0, cell(1, 0))] * 50 + [(101.0, cell(1, 1))])
+    for _ in range(50):
+        rewarded.add_delay(0, decided=100, arrived=100.1)
+    assert evidence(home, [decided, rewarded], 101)["ts"].pulls.tolist() == [50, 0]
+
+
+def test_one_slow_reward_does_not_hold_back_the_quick_ones():
+    home, decided, rewarded = experiment(), Tally(), Tally()
+    decided.add_decisions(home, [(0.0, cell(1, 0)), *[(20.0, cell(1, 1))] * 1000, (21, cell(1, 0))])
+    rewarded.add_delay(1, decided=0, arrived=18)
+    rewarded.add(cell(1, 1), 0, 500, 0)
+    rewarded.add_delay(500, decided=20, arrived=20.1)
+    assert evidence(home, [decided, rewarded], 21)["ts"].mean[1] == pytest.approx(0.5, abs=0.03)
+
+
 def test_a_tally_knows_the_time_of_its_newest_decision():
     tally = Tally()
     tally.add_decisions(experiment(), [(at, cell(1, 0)) for at in (100.001, 100.003, 100.002)])

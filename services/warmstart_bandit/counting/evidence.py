@@ -15,6 +15,8 @@ from warmstart_bandit.experiments.experiment import SHARED, Experiment
 from warmstart_bandit.policies import Counts
 
 WITHIN_BUCKET = np.linspace(0.1, 0.9, 5)
+PRIOR_DECISIONS = 50
+"""A delay is judged as if so many more had gone without it, or one slow reward would set F."""
 
 
 def totals(experiment: Experiment, tallies: Sequence[Tally], now: float) -> Floats:
@@ -74,7 +76,7 @@ def _arrived_share(tallies: Sequence[Tally], buckets: Sequence[Bucket], ages: Fl
     pulls = np.array([sum(bucket.pulls.values()) for bucket in buckets])
     unreached = np.clip((ends - ages[..., None]) / (ends - starts), 0, 1).mean(axis=1)
     exposed = sum(tally.decisions for tally in tallies) - pulls @ unreached
-    rate = reward / np.maximum(exposed, np.maximum(reward, 1))
+    rate = reward / (np.maximum(exposed, reward) + PRIOR_DECISIONS)
     share: Floats = np.interp(ages, np.append(0, ends), np.append(0, rate.cumsum() / rate.sum()))
     return share
 

@@ -11,6 +11,9 @@ POLICY_BITS = 8
 FINEST_SECONDS = 0.005
 DELAY_RATIO = 1.2
 """Delays are counted in bins, each of which ends this many times later than the one before."""
+ZERO_WEIGHT = 0.001
+"""A reward of 0 may come at another time than the others, so its delay counts only for want of
+theirs."""
 SPAN_PER_AGE = 0.4
 """Buckets merge while they span less than this share of their age."""
 
@@ -80,7 +83,7 @@ class Tally(msgspec.Struct, array_like=True, gc=False):
         self.latest = max(self.latest, arrived)
         delay = max(1, (arrived - decided) / FINEST_SECONDS)
         index = math.ceil(math.log(delay, DELAY_RATIO))
-        self.delays[index] = self.delays.get(index, 0) + reward
+        self.delays[index] = self.delays.get(index, 0) + max(reward, ZERO_WEIGHT)
 
     def add_outcome(self, epoch: int, policy: int, outcome: float, users: int = 1) -> None:
         if epoch != self.epoch:
