@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from warmstart.backend import Backend
+from warmstart.errors import InvalidInputError
 from warmstart.events import Decision, Topic
 from warmstart.gatherer import Gatherer
 from warmstart.log.interface import message
@@ -51,6 +52,14 @@ class Decider:
 
     async def decide(self, requests: Sequence[DecisionRequest]) -> Sequence[Decided]:
         """Return once the decisions are in the log. Callers that overlap are decided together."""
+        try:
+            wishes = await self._wishes(requests)
+        except InvalidInputError:  # Another process may just have added the arm.
+            await self._directory.refresh()
+            wishes = await self._wishes(requests)
+        return await self._deciding.submit(wishes)
+
+    async def _wishes(self, requests: Sequence[DecisionRequest]) -> list[tuple[Source, str]]:
         snapshots: dict[str, Snapshot] = {}
         wishes = []
         for request in requests:
@@ -60,7 +69,7 @@ class Decider:
             snapshot = snapshots[name]
             policy = assign(snapshot.experiment.slices, name, user)
             wishes.append(((snapshot, policy, snapshot.eligible(request.get("arms"))), user))
-        return await self._deciding.submit(wishes)
+        return wishes
 
     async def _decide_and_log(self, wishes: list[tuple[Source, str]]) -> list[Decided]:
         groups: dict[Source, list[int]] = defaultdict(list)

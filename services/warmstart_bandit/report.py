@@ -78,7 +78,7 @@ def report(experiment: Experiment, counted: Sequence[Tally], now: float) -> Repo
     if experiment.epoch > 1:
         when = time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(experiment.epoch_began))
         warnings.append(
-            f"The comparison started afresh at {when}, when the weights or the window changed."
+            f"The comparison started afresh at {when}, when the split or the window changed."
         )
     return {
         "name": experiment.name,

@@ -183,6 +183,7 @@ async def test_pausing_refuses_decisions_and_a_winner_gets_everyone(stack):
     report = await create(stack, ["ucb", "thompson"], winner="ucb")
     assert {each["policy"] for each in await decide(stack, 100)} == {"ucb"}
     assert "afresh" in report["warnings"][0]
+    assert report["verdict"].startswith("Every user gets ucb")
 
 
 @embedded_only
@@ -240,6 +241,39 @@ async def test_with_a_half_life_a_policy_follows_a_rate_that_has_changed(stack):
     await stack.post("rewards", [seen("a", 0)] * 10)
     assert await totals(stack, "greedy") == {"a": (1010, 1000), "b": (10, 5)}
     assert {each["arm"] for each in await decide(stack, 100)} == {"b"}
+
+
+@embedded_only
+async def test_an_observation_fades_from_its_own_time(stack):
+    await create(stack, ["greedy"], half_life=3600)
+    old = [seen(arm, int(arm == "a"), time=time.time() - 86_400) for arm in "ab"]
+    await stack.post("rewards", old * 100 + [seen("a", 0), seen("b", 1)])
+    assert await totals(stack, "greedy") == {"a": (101, 100), "b": (101, 1)}
+    assert {each["arm"] for each in await decide(stack, 100)} == {"b"}
+
+
+@embedded_only
+async def test_an_arm_that_was_added_through_another_process_is_eligible_at_once(settings):
+    async with in_process(settings) as stack, in_process(settings, work=()) as other:
+        for arms in "a", "ab", "abc", "abcd":
+            await create(stack, arms=arms)
+            assert (await decide(other, 1, arms=[arms[-1]]))[0]["arm"] == arms[-1]
+
+
+@embedded_only
+async def test_the_timeline_grows_only_while_its_own_totals_change(stack):
+    await create(stack, name="idle")
+    await create(stack)
+
+    async def samples(name):
+        return (await stack.call("GET", "timeline", experiment=name))["samples"]
+
+    async def sampled_thrice():
+        await stack.post("rewards", seen())
+        return len(await samples("home")) >= 2 + 3
+
+    await eventually(sampled_thrice)
+    assert len(await samples("idle")) == 2  # Its beginning and the present.
 
 
 @embedded_only

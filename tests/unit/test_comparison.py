@@ -99,7 +99,7 @@ def test_the_verdict_names_the_leader_against_each_other_policy():
 
 
 def test_the_verdict_says_when_there_is_nothing_to_compare():
-    assert "only one policy" in said(A=clicks(10, 0.5))
+    assert "Every user gets A" in said(A=clicks(10, 0.5))
     assert said(A=Outcomes(), B=Outcomes()).startswith("No outcomes yet")
 
 

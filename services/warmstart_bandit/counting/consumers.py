@@ -30,6 +30,8 @@ class Observation(msgspec.Struct, frozen=True, gc=False):
     reward: float
     arrived_ms: int
     user: int | None
+    age: float
+    """At its arrival, in half-lives."""
 
 
 class Payout(msgspec.Struct, frozen=True, gc=False):
@@ -112,7 +114,11 @@ class RewardsConsumer(_Counting):
         except KeyError:
             raise InvalidInputError(self._unknown(event)) from None
         user = user_hash(event["user"]) if "user" in event else None
-        observation = Observation(experiment.code, policy, arm, event["reward"], arrived_ms, user)
+        age, half_life = 0.0, experiment.design.half_life
+        if half_life and "time" in event:
+            age = max(0, arrived_ms / 1000 - event["time"]) / half_life
+        reward = event["reward"]
+        observation = Observation(experiment.code, policy, arm, reward, arrived_ms, user, age)
         identity = f"{experiment.code}:{event['id']}" if "id" in event else None
         if user is not None:
             return route_of_user(user), identity, observation
@@ -150,7 +156,8 @@ class RewardsConsumer(_Counting):
 
     def _observe(self, seen: Observation, count: int, tally: Tally, periods: PeriodSums) -> None:
         experiment, at = self._directory.by_code[seen.experiment], seen.arrived_ms / 1000
-        tally.add(cell(seen.policy, seen.arm), count, count * seen.reward, experiment.halvings(at))
+        halvings = experiment.halvings(at) - seen.age
+        tally.add(cell(seen.policy, seen.arm), count, count * seen.reward, halvings)
         if seen.policy == SHARED:
             return
         if seen.user is None:

@@ -20,6 +20,8 @@ from warmstart_bandit.experiments.experiment import Experiment
 SAMPLE_SECONDS = 2
 EVEN_SAMPLES = 100
 """After this many, the gap between samples is a hundredth of the experiment's age."""
+ARMS_AT_FULL_RATE = 200
+"""With ten times as many arms there are a tenth as many samples, so that their size is bounded."""
 
 
 class Sample(TypedDict):
@@ -39,23 +41,24 @@ class Timeline:
     def __init__(self, backend: Backend, directory: Directory) -> None:
         self._backend = backend
         self._directory = directory
-        self._taken: dict[int, tuple[int, list[Positions]]] = {}
+        self._looked: dict[int, tuple[int, list[Positions]]] = {}
+        self._volumes: dict[int, float] = {}
 
     async def sample(self) -> None:
         progress, now = self._backend.progress, time.time()
         positions = [await progress.positions(topic) for topic in (Topic.DECISIONS, Topic.REWARDS)]
         due = {}
         for code, experiment in self._directory.by_code.items():
-            slot, before = self._taken.get(code, (None, None))
+            slot, before = self._looked.get(code, (None, None))
             if slot != _slot(experiment, now) and before != positions:
                 due[code] = experiment
         for code, counted in (await tallies.read_all(self._backend, due)).items():
-            slot, packed = (
-                _slot(due[code], now),
-                msgspec.msgpack.encode(_at(due[code], counted, now)),
-            )
-            await self._backend.store.call("HSETNX", keys.timeline(code), slot, packed)
-            self._taken[code] = slot, positions
+            slot, sample = _slot(due[code], now), _at(due[code], counted, now)
+            volume = sum(sample["pulls"]) + sum(sample["reward"])
+            if volume != self._volumes.get(code, 0):
+                packed = msgspec.msgpack.encode(sample)
+                await self._backend.store.call("HSETNX", keys.timeline(code), slot, packed)
+            self._looked[code], self._volumes[code] = (slot, positions), volume
 
     async def history(self, experiment: Experiment) -> History:
         stored = await self._backend.store.call("HVALS", keys.timeline(experiment.code))
@@ -74,9 +77,9 @@ class Timeline:
 
 def _slot(experiment: Experiment, now: float) -> int:
     steps = (now - experiment.created) / SAMPLE_SECONDS
-    return int(
-        steps if steps < EVEN_SAMPLES else EVEN_SAMPLES * (1 + math.log(steps / EVEN_SAMPLES))
-    )
+    if steps > EVEN_SAMPLES:
+        steps = EVEN_SAMPLES * (1 + math.log(steps / EVEN_SAMPLES))
+    return int(steps) - int(steps) % math.ceil(len(experiment.arms) / ARMS_AT_FULL_RATE)
 
 
 def _at(experiment: Experiment, counted: Sequence[Tally], now: float) -> Sample:

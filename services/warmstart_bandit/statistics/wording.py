@@ -9,7 +9,7 @@ from warmstart_bandit.statistics.comparison import Comparison, Outcomes
 def verdict(comparisons: Sequence[Comparison], outcomes: Mapping[str, Outcomes]) -> str:
     """How the policy with the highest mean outcome stands against each of the others."""
     if not comparisons:
-        return "There is only one policy, so there is nothing to compare."
+        return f"Every user gets {next(iter(outcomes))}, so there is nothing to compare."
     counted = [name for name in outcomes if outcomes[name].users > 0]
     waiting = [name for name in outcomes if name not in counted]
     if not counted:
