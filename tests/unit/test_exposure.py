@@ -143,6 +143,14 @@ def test_the_chance_of_an_answer_is_learnt_from_many_answers_and_not_from_a_few(
         assert exposure.answer_chance == pytest.approx(expected, abs=0.03)
 
 
+def test_imported_users_who_are_asked_only_what_they_have_not_rated_do_not_lower_that_chance():
+    seen = np.random.default_rng(0).random((1000, 20)) < 0.5
+    asked = ~seen & (np.arange(20) < 10)
+
+    corpus = Corpus.of(ratings_of(np.where(seen, 4.0, np.nan), asked), SCALE)
+    assert corpus.exposure.answer_chance == 0.75
+
+
 @pytest.mark.parametrize(
     ("arrivals", "answering", "volunteering"),
     [(1, 0, 0), (5, "everything", 0), (700, 1, 1), (700, 0.8, 0.1), (700, 0.8, 0), (700, 0.3, 0)],

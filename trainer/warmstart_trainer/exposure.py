@@ -44,8 +44,7 @@ def fit_exposure(rated: csr_array, asked: csr_array) -> Exposure:
     else:
         lift, popularity = 1, rated.sum(axis=0) / max(1, rated.shape[0])
 
-    expected = float((asked @ popularity).sum())
-    chance = (answers.nnz + USUAL_CHANCE * PRIOR_ANSWERS) / (expected + PRIOR_ANSWERS)
+    chance = _answer_chance(rated, asked, answers, popularity)
     if lift > 1:  # A chance above 1 shows that people volunteer only a part of what they see.
         popularity *= max(1, min(chance, MOST_POPULAR / popularity.max()))
     # Choosing the questions well can make the chance look higher than it is, but not lower.
@@ -80,6 +79,18 @@ def _fit_lift(rated: csr_array, asked: csr_array, answers: csr_array) -> tuple[f
             lift = max(1, answers.nnz / (activity @ of_asked) * unasked / volunteered)
         rate = _ratio(by_item, activity.sum() + (lift - 1) * (activity @ asked))
     return lift, activity
+
+
+def _answer_chance(
+    rated: csr_array, asked: csr_array, answers: csr_array, popularity: Floats
+) -> float:
+    """Nobody is asked what they have rated already, so such ratings count as answers too."""
+    interviewed = np.diff(asked.indptr) > 0
+    unasked = interviewed @ rated - answers.sum(axis=0)
+    share_asked = _ratio(asked.sum(axis=0), interviewed.sum() - unasked)
+    given = answers.nnz + share_asked @ unasked
+    expected = interviewed.sum() * share_asked @ popularity
+    return float((given + USUAL_CHANCE * PRIOR_ANSWERS) / (expected + PRIOR_ANSWERS))
 
 
 def _selection(asked: csr_array) -> float:
