@@ -43,7 +43,7 @@ def rows(path, options=NO_OPTIONS):
         json.dumps(RECORDS, indent=2),
         "".join(f"{json.dumps(record)},\n\n" for record in RECORDS),
         CLEAN.encode("utf-16-le"),
-        gzip.compress(CLEAN.encode("utf-16")),
+        gzip.compress(CLEAN.encode("utf-16"), mtime=0),
     ],
 )
 def test_a_resaved_file_reads_like_the_clean_one(tmp_path, content):
@@ -124,7 +124,13 @@ def test_a_workbook_gives_its_one_table_and_asks_which_of_two(tmp_path):
 
 @pytest.mark.parametrize(
     "content",
-    [gzip.compress(CLEAN.encode())[:-9], b"PAR1 no", b"PK\x03\x04 no", bytes(range(256)), b'[{"a"'],
+    [
+        gzip.compress(CLEAN.encode(), mtime=0)[:-9],
+        b"PAR1 no",
+        b"PK\x03\x04 no",
+        bytes(range(256)),
+        b'[{"a"',
+    ],
 )
 def test_a_damaged_file_fails_under_its_name(tmp_path, content):
     (tmp_path / "damaged").write_bytes(content)
