@@ -42,13 +42,11 @@ class Measure:
         return float((self.total[users].sum() / weight) ** self.power) if weight else np.nan
 
     def estimate(self, rng: np.random.Generator) -> Estimate:
-        return _bootstrap(self.among, len(self.total), rng)
+        return bootstrap(self.among, len(self.total), rng)
 
     def minus(self, other: Measure, rng: np.random.Generator) -> Estimate:
         """The difference from another method's measure of the same panel, user paired with user."""
-        return _bootstrap(
-            lambda users: self.among(users) - other.among(users), len(self.total), rng
-        )
+        return bootstrap(lambda users: self.among(users) - other.among(users), len(self.total), rng)
 
 
 @dataclass(frozen=True)
@@ -98,7 +96,7 @@ def score(method: Method, panel: Panel, answers: Answers) -> Scores:
     )
 
 
-def _bootstrap(figure: Callable[[Ints], float], users: int, rng: np.random.Generator) -> Estimate:
+def bootstrap(figure: Callable[[Ints], float], users: int, rng: np.random.Generator) -> Estimate:
     """The percentile interval from resampling whole users, whose ratings are not independent."""
     value = figure(np.arange(users))
     if np.isnan(value):

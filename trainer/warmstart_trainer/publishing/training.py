@@ -17,6 +17,7 @@ from warmstart_trainer.corpus import Corpus
 from warmstart_trainer.evaluation.metrics import Scores, score
 from warmstart_trainer.evaluation.protocol import Panel, interview, split
 from warmstart_trainer.fitters import FITTERS
+from warmstart_trainer.publishing.selection import best_method
 from warmstart_trainer.search.stages import search_stages
 
 Report: TypeAlias = Callable[[float, float], None]
@@ -25,8 +26,6 @@ SALT = "validation:"
 VALIDATION_USERS = 2000
 UNSEARCHED_STAGES = (4, 3, 3)
 """For data that is too thin for the search."""
-NDCG_WEIGHT = 0.25
-"""A 4% gain in nDCG is worth 1% of RMSE, which varies that much less between methods."""
 STEPS = 1 + 2 * len(FITTERS)
 
 
@@ -51,7 +50,7 @@ def train(ratings: Ratings, scale: Scale, choice: Choice, report: Report) -> Tra
     trial = _fit_all(corpus, stages, lambda done: report(1 + done, STEPS))[0] if panel else {}
     del corpus
     judged = {
-        name: _summary(stages, score(method, panel, interview(method, panel)))
+        name: score(method, panel, interview(method, panel))
         for name, method in trial.items()
         if panel
     }
@@ -61,8 +60,9 @@ def train(ratings: Ratings, scale: Scale, choice: Choice, report: Report) -> Tra
     if not methods or choice.method in left_out:
         raise TooLittleDataError(left_out[choice.method or "popu"])
 
-    scores = {name: judged.get(name, Score(stages=stages)) for name in methods}
-    default = choice.method or _best(scores)
+    scores = dict.fromkeys(methods, Score(stages=stages))
+    scores |= {name: _summary(stages, each) for name, each in judged.items()}
+    default = choice.method or best_method(judged) or next(iter(methods))
     model = _model(ratings, scale, methods, default)
     if not panel or default not in trial:
         return Trained(model, scores, left_out)
@@ -95,18 +95,6 @@ def _summary(stages: tuple[int, ...], scores: Scores) -> Score:
     values = scores.rmse.value, scores.ndcg.value, scores.answered.value
     rmse, ndcg, answered = (None if math.isnan(value) else value for value in values)
     return Score(stages=stages, rmse=rmse, ndcg=ndcg, answered=answered)
-
-
-def _best(scores: Mapping[str, Score]) -> str:
-    """Each figure counts relative to the best one. Without figures, the first method wins."""
-    least_rmse = min((each.rmse for each in scores.values() if each.rmse), default=1)
-    most_ndcg = max((each.ndcg for each in scores.values() if each.ndcg), default=1)
-
-    def cost(name: str) -> float:
-        rmse, ndcg = scores[name].rmse, scores[name].ndcg or 0
-        return math.inf if rmse is None else rmse / least_rmse - NDCG_WEIGHT * ndcg / most_ndcg
-
-    return min(scores, key=cost)
 
 
 def _model(ratings: Ratings, scale: Scale, methods: Mapping[str, Method], default: str) -> Model:
