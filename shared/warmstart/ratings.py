@@ -53,7 +53,7 @@ def infer_scale(rating: Floats) -> Scale:
     >>> infer_scale(np.array([1, 2, 3, 4, 5] * 20 + [55.0]))
     Scale(low=1.0, high=5.0)
     >>> infer_scale(np.array([2, 4, 3.5]))
-    Scale(low=1.0, high=5.0)
+    Scale(low=0.5, high=5.0)
     """
     values, counts = np.unique(rating, return_counts=True)
     values, counts = values[~np.isnan(values)], counts[~np.isnan(values)]
@@ -65,7 +65,9 @@ def infer_scale(rating: Floats) -> Scale:
     low, high = float(usual[0]), max(math.ceil(usual[-1]), 1)
     if high > 1 and counts.sum() < FEW_RATINGS:
         high = next((top for top in USUAL_TOPS if top >= high), high)
-    if low != 0.5 or high == 1:
+    if low > 0 and high == 5 and not (usual % 0.5).any() and (usual % 1).any():
+        low = 0.5  # Half stars begin there, although few ratings are that low.
+    elif low != 0.5 or high == 1:
         low = min(math.floor(low), 1 if 1 < high <= 10 else 0)
     return Scale(float(low), float(high))
 

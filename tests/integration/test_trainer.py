@@ -43,6 +43,14 @@ async def test_a_run_is_skipped_until_a_rating_changes(stack):
 
 
 @embedded_only
+async def test_the_schedule_does_not_fix_the_scale_from_a_handful_of_ratings(stack):
+    await stack.produce("ratings", *votes(FEW, np.arange(99)))
+    with pytest.raises(TooLittleDataError, match="100 ratings"):
+        await train_if_changed(stack.backend)
+    assert (await stack.backend.control.refresh()).scale is None
+
+
+@embedded_only
 async def test_too_little_data_is_a_message_and_the_fallback(stack):
     await stack.load(FEW.where(np.arange(3)))
     with pytest.raises(TooLittleDataError):

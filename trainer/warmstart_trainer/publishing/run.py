@@ -20,6 +20,9 @@ from warmstart_trainer.publishing.lease import lease
 from warmstart_trainer.publishing.training import Report, Trained, train
 from warmstart_trainer.schedule import has_news
 
+ENOUGH_FOR_A_SCALE = 100
+"""A scale is stored for good, so the schedule waits for this many ratings to judge it by."""
+
 
 async def train_now(
     backend: Backend, choose: Callable[[Choice], Choice], insist: bool, report: Report
@@ -33,6 +36,11 @@ async def train_if_changed(backend: Backend) -> Version | None:
     async with lease(backend.store, wait=False):
         if not await has_news(backend):
             return None
+        stored = (await backend.profiles.counters())["changes"]
+        if not backend.control.current.scale and stored < ENOUGH_FOR_A_SCALE:
+            raise TooLittleDataError(
+                f"it takes {ENOUGH_FOR_A_SCALE} ratings to tell their scale, or WARMSTART_SCALE"
+            )
         return await _run(backend, backend.control.current.choice, False, lambda *_: None)
 
 
@@ -119,7 +127,7 @@ async def _main() -> None:
         version = await train_if_changed(backend)
     if version:
         verdict = f"was not promoted: {version.refusal}" if version.refusal else "is live"
-        print(f"{version.name} {verdict}")
+        print(f"{version.name}, on the scale {backend.control.current.scale}, {verdict}")
 
 
 if __name__ == "__main__":
