@@ -111,6 +111,19 @@ async def test_the_commands_carry_everything_to_a_new_data_folder(stack, setting
 
 
 @embedded_only
+async def test_a_redis_that_a_command_has_only_looked_at_can_be_restored_into(
+    settings, file, tmp_path
+):
+    with LocalRedis(tmp_path / "new") as new:
+        moved = settings.model_copy(update={"redis": new.url})
+        async with Backend.open(moved, bind=False):
+            pass
+        await restore(new.url, file)
+        async with in_process(moved) as restored:
+            assert (await totals(restored))["pulls"] == 1
+
+
+@embedded_only
 async def test_a_restore_never_overwrites_data(stack, settings, file):
     await stack.produce("rewards", SEEN)
     with pytest.raises(WarmstartError, match="already holds"):

@@ -19,6 +19,7 @@ import msgspec
 from warmstart.errors import ConflictError, InvalidInputError, WarmstartError
 from warmstart.events import Topic
 from warmstart.state import checks, keys
+from warmstart.state.control import INSTALLATION, ControlShelf
 from warmstart.state.store import Script, Store
 from warmstart.state.writes import Writes
 
@@ -57,7 +58,8 @@ async def restore(store: Store, file: Path) -> int:
     with _opened(file) as (archive, manifest):
         await checks.check_server(store)
         present = {key.decode() async for key in store.scan(keys.EVERYTHING)}
-        if present and await store.call("GET", keys.FORMAT) != checks.HALF_RESTORED:
+        resuming = await store.call("GET", keys.FORMAT) == checks.HALF_RESTORED
+        if present and not resuming and not await _is_unused(store, present):
             raise ConflictError(
                 f"Redis at {store.address} already holds Warmstart's data; "
                 "restore into an empty Redis, or into a new WARMSTART_DATA_DIR"
@@ -73,6 +75,13 @@ async def restore(store: Store, file: Path) -> int:
             await _write(store, writes)
         await _mark(store, b"%d" % manifest.format)
     return len(names)
+
+
+async def _is_unused(store: Store, present: set[str]) -> bool:
+    """Any command, even `status`, leaves its format and an installation that no service has run."""
+    if present - {keys.FORMAT, *keys.shelf(INSTALLATION)}:
+        return False
+    return (await ControlShelf(store).refresh()).log is None
 
 
 def _tag(key: str) -> str:

@@ -12,6 +12,8 @@ from warmstart.state.shelf import Shelf
 from warmstart.state.store import Store
 from warmstart.state.writes import Writes
 
+INSTALLATION = "installation"
+
 
 class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
@@ -77,7 +79,7 @@ class Control(Frozen):
 
 class ControlShelf:
     def __init__(self, store: Store) -> None:
-        self._shelf = Shelf(store, "installation", Control)
+        self._shelf = Shelf(store, INSTALLATION, Control)
         self._blank = Control()
 
     @property
