@@ -116,6 +116,7 @@ def test_an_export_reads_back_whole(read):
         ("9;9;55;100", "the rating '55' is outside the scale 1:5"),
         (";9;3;100", "the user is empty"),
         (f"9;{'x' * 201};3;100", "longer than 200"),
+        ("9;9;3;1997-07-15 15:04:05 BST", "BST' is not a date"),
         ("9;9;3;soon", "the time 'soon' is not a date"),
         ("9;9;3;8533152000", "between 1970 and 2100"),
         ("9;3;100", "too few cells"),

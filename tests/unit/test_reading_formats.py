@@ -92,6 +92,12 @@ def test_too_little_text_to_tell_its_code_page_by_is_refused(tmp_path):
         rows(tmp_path / "file")
 
 
+def test_utf8_with_a_stray_byte_is_refused_rather_than_garbled(tmp_path):
+    (tmp_path / "file").write_bytes("Amélie,1,4\n".encode() * 50 + "Café,1,2\n".encode("cp1252"))
+    with pytest.raises(InvalidInputError, match="not utf-8"):
+        rows(tmp_path / "file")
+
+
 def test_another_encoding_is_an_option(tmp_path):
     (tmp_path / "file").write_bytes("Łukasz,1,4\n".encode("cp1250"))
     assert rows(tmp_path / "file", ReadOptions(encoding="cp1250")) == [("Łukasz", "1", 4)]

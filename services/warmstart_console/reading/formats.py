@@ -100,6 +100,9 @@ def _as_utf8(path: Path, encoding: str | None) -> tuple[Path, str]:
 
 
 def _likeliest_encoding(text: bytes) -> str:
+    beyond = text.translate(None, bytes(range(128)))
+    if text.decode(errors="replace").count("\ufffd") < len(beyond) / 10:
+        return "utf-8"  # If a few bytes are damaged, it is refused rather than all garbled.
     guesses = chardet.detect_all(
         text, True, max_bytes=len(text), include_encodings=ENCODINGS, compat_names=False
     )

@@ -26,8 +26,9 @@ _UNITS = {
 # Seconds down to nanoseconds. A number between two units lands after 2100, and is rejected.
 _UNIX = f"""{_NUMBER} / CASE WHEN {_NUMBER} < 1e11 THEN 1 WHEN {_NUMBER} < 1e14 THEN 1e3
     WHEN {_NUMBER} < 1e17 THEN 1e6 ELSE 1e9 END"""
-# The guard keeps 01/02/03 from being read as the year 1.
-_YEAR_FIRST = r"""CASE WHEN regexp_matches(cell, '^\s*\d{4}') THEN epoch(coalesce(
+# The guards keep 01/02/03 from being read as the year 1, and British time as Bangladesh's.
+_YEAR_FIRST = r"""CASE WHEN regexp_matches(cell, '^\s*\d{4}')
+    AND upper(cell[-3:]) NOT IN ('AST', 'BST', 'CST', 'IST', 'SST') THEN epoch(coalesce(
     try_cast(regexp_replace(cell, '( \d\d:\d\d)([Z+-])', '\1:00\2') AS TIMESTAMPTZ),
     try_cast(regexp_replace(upper(cell), ' ([+-]\d)', '\1') AS TIMESTAMPTZ))) END"""
 # Browsers put a comma after the date, and a narrow space before PM.
