@@ -117,12 +117,13 @@ class RatingsConsumer:
             time.time() - self._backend.settings.quiet_seconds,
         )
         limit = ("LIMIT", 0, CLOSES_AT_ONCE)
-        idle = await store.call("ZRANGE", activity, 0, quiet, "BYSCORE", *limit, "WITHSCORES")
-        for user, since in zip(map(bytes.decode, idle[::2]), idle[1::2], strict=True):
-            changes.emit(
-                Topic.RATINGS, user, Close(type="close", user=user, idle_since=float(since))
-            )
-        changes.add_many("ZREM", activity, idle[::2])
+        idle = await store.call("ZRANGE", activity, 0, quiet, "BYSCORE", *limit)
+        profiles = await self._backend.profiles.get_in(partition, [user.decode() for user in idle])
+        for user, profile in profiles.items():
+            if interview := profile.open_interview:
+                close = Close(type="close", user=user, idle_since=interview.active)
+                changes.emit(Topic.RATINGS, user, close)
+        changes.add_many("ZREM", activity, idle)
 
 
 def _open_versions(profiles: Mapping[str, Profile]) -> Counter[str]:
@@ -133,11 +134,13 @@ def _store_profiles(profiles: Mapping[str, Profile], changes: Changes) -> None:
     stored: list[Argument] = []
     active: list[Argument] = []
     ended: list[Argument] = []
+    # Not the record's time, which on a topic that a producer has created is the producer's own.
+    now = repr(time.time())
     for user, profile in profiles.items():
         if profile.user or profile.forgotten:
             stored += field_of(user), encode(profile)
-        if interview := profile.open_interview:
-            active += repr(interview.active), user
+        if profile.open_interview:
+            active += now, user
         else:
             ended.append(user)
     changes.add_many("HSET", keys.profiles(changes.partition), stored)

@@ -1,9 +1,14 @@
 """Users going through the running questionnaire service."""
 
+import asyncio
+
 import numpy as np
 import pytest
+from aiokafka import AIOKafkaProducer
+from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 
-from tests.stacks import STARS, embedded_only, eventually, in_process
+from tests.stacks import STARS, embedded_only, eventually, in_process, kafka_only
+from warmstart.commit.worker import TEND_EVERY
 from warmstart.methods.ranking import best, rated
 from warmstart.state.models import Models
 from warmstart_console.generate import generate_ratings
@@ -173,6 +178,22 @@ async def test_users_who_walk_away_get_recommendations_and_keep_their_ratings(se
         assert stored.rating[~unanswered].tolist() == [3] * 5000
         assert len(set(stored.user[unanswered & stored.asked])) == 1000
         assert (await stack.call("GET", "funnel"))["fallback"]["left"] == 1000
+
+
+@kafka_only
+async def test_a_producers_old_timestamp_does_not_make_a_user_look_quiet(settings):
+    topic = f"{settings.topic_prefix}ratings"
+    admin = AIOKafkaAdminClient(bootstrap_servers=settings.kafka)
+    await admin.start()
+    await admin.create_topics([NewTopic(topic, 1, 1)])
+    await admin.close()
+    async with in_process(settings) as stack:
+        await list_items(stack, 20)
+        async with AIOKafkaProducer(bootstrap_servers=settings.kafka) as producer:
+            await producer.send_and_wait(topic, b'{"type":"start","user":"u"}', timestamp_ms=1000)
+        await eventually(lambda: stack.events("questions"))
+        await asyncio.sleep(3 * TEND_EVERY)
+        assert await stack.events("recommendations") == []
 
 
 async def test_a_forgotten_user_is_gone_although_their_events_come_again(stack):

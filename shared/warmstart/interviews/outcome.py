@@ -55,4 +55,5 @@ class Outcome:
 def next_id(profile: Profile, interview: Interview) -> str:
     """An event id that comes out the same when the log is processed again."""
     interview.emitted += 1
-    return xxh3_128_hexdigest(f"{interview.emitted} {profile.forgotten:f} {profile.user}".encode())
+    name = f"{interview.emitted} {interview.version} {profile.forgotten:f} {profile.user}"
+    return xxh3_128_hexdigest(name.encode())

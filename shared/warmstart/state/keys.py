@@ -54,7 +54,7 @@ def profiles(partition: int) -> str:
 
 
 def activity(partition: int) -> str:
-    """When each user with an open stage was last heard from."""
+    """When an event was last applied for each user with an open stage."""
     return _in_partition(Topic.RATINGS, partition, "activity")
 
 
