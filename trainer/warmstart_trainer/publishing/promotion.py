@@ -54,9 +54,8 @@ def _judge(model: Model, panel: Panel, common: Flags, index: Ints) -> Scores:
     """On the items that both versions know. `index` gives their places in `model`."""
 
     def moved(answers: Answers) -> Answers:
-        rows = common[answers.item]
-        starts = np.searchsorted(answers.user[rows], np.arange(len(answers) + 1))
-        return Answers(starts, index[answers.item[rows]], answers.rating[rows], answers.asked[rows])
+        known = answers.where(common[answers.item])
+        return replace(known, item=index[known.item])
 
     unknown = np.ones(len(model.items), dtype=bool)
     unknown[index[common]] = False
