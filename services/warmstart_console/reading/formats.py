@@ -104,7 +104,11 @@ def _likeliest_encoding(text: bytes) -> str:
     if text.decode(errors="replace").count("\ufffd") < len(beyond) / 10:
         return "utf-8"  # If a few bytes are damaged, it is refused rather than all garbled.
     guesses = chardet.detect_all(
-        text, True, max_bytes=len(text), include_encodings=ENCODINGS, compat_names=False
+        text,
+        ignore_threshold=True,
+        max_bytes=len(text),
+        include_encodings=ENCODINGS,
+        compat_names=False,
     )
     fits = {guess["encoding"] or "utf-8": guess["confidence"] for guess in guesses}
     # A few accents fit many code pages, so another must fit far better than the commonest.
